@@ -1,0 +1,1 @@
+"""Listings: reading census files, scrubbing, collecting and labelling."""

@@ -1,0 +1,44 @@
+"""What a census is made of."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """One row of a directory. Its text is already scrubbed, and safe to print and store."""
+
+    url: str | None = None  # as listed, less any credentials
+    name: str | None = None
+    description: str | None = None
+    source: str | None = None
+    kind: str | None = None
+    id: str | None = None
+    category: str | None = None
+    # Non-personal facts from a collector, for the ranking. Never part of a census file.
+    facts: Mapping[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """How one source fared when the census was made."""
+
+    name: str
+    status: Literal["ok", "stale"] = "ok"
+    collected_at: str | None = None  # ISO 8601
+    listings: int | None = None
+    error: str | None = None
+    skipped: int | None = None  # malformed entries
+    licence: str | None = None
+    credit: str | None = None
+
+
+@dataclass(frozen=True)
+class Census:
+    """A directory at one moment. `listings` can be walked more than once, and may be on disk."""
+
+    listings: Iterable[Listing]
+    snapshot_date: date | None = None
+    sources: list[Source] = field(default_factory=list)

@@ -1,0 +1,1 @@
+"""The command line, logging and the demo: wiring only."""

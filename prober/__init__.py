@@ -1,0 +1,1 @@
+"""URLs, robots.txt, the host gate, the one HTTP client and classification."""

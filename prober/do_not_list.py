@@ -1,0 +1,112 @@
+"""The permanent removal file: URLs, hosts and registry names never listed, checked or shown."""
+
+import codecs
+import re
+from collections.abc import Iterable
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Final, Literal
+
+from prober.errors import InputError
+from prober.text import printable
+from prober.urls import Url, host_of, parse_listed, request_form
+
+EntryKind = Literal["url", "host", "name"]
+_ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
+
+
+def kind_of(entry: str) -> EntryKind:
+    """`acme.test/tool` may be a registry name or a URL with no scheme, so a name counts as both."""
+    if "://" in entry:
+        return "url"
+    return "host" if re.fullmatch(r"(\*?\.)?[^\s/@]+\.[^\s/@]+/?", entry) else "name"
+
+
+class DoNotList:
+    """An immutable set of entries. False when empty."""
+
+    def __init__(self, entries: Iterable[str] = ()) -> None:
+        self.entries = tuple(dict.fromkeys(entries))
+        self._hosts: set[str] = set()
+        self._keys: set[str] = set()
+        self._names: set[str] = set()
+        for entry in self.entries:
+            kind = kind_of(entry)
+            if kind == "host" and (url := request_form(f"https://{entry.lstrip('*.')}")):
+                self._hosts.add(host_of(url))
+                continue
+            self._keys.add(_identity(entry))
+            if kind != "url":
+                self._names.add(entry.casefold())
+
+    @classmethod
+    def read(cls, file: Path | None) -> "DoNotList":
+        """One entry a line; `#` at the start of a line or after a space begins a comment.
+
+        A file that is named but unreadable is an error: going on without it would break a promise.
+        """
+        if file is None:
+            return cls()
+        try:
+            data = file.read_bytes()
+            wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+            text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+        except OSError as error:
+            raise InputError(
+                f"cannot read OBSERVATORY_DO_NOT_LIST ({printable(str(file))}): {error.strerror}"
+            ) from None
+        lines = (re.split(r"(?:^|\s)#", line)[0].strip() for line in text.splitlines())
+        return cls(filter(None, lines))
+
+    def __bool__(self) -> bool:
+        return bool(self.entries)
+
+    def blocks_host(self, host: str) -> bool:
+        while host and self._hosts:
+            if host in self._hosts:
+                return True
+            host = host.partition(".")[2]
+        return False
+
+    def blocks_url(self, url: str | None) -> bool:
+        """In any spelling, over http or https."""
+        if not url or not self.entries:
+            return False
+        authority = re.match(r"\s*(?:[\w+]+://)?([^/?#]*)", url)
+        name = authority[1] if authority else ""
+        # A placeholder in a subdomain must not hide the domain.
+        origin = request_form(f"https://{re.sub(r'[{}<>$ ]', '', name)}")
+        if origin and self.blocks_host(host_of(origin)):
+            return True
+        return bool(self._keys) and _identity(url) in self._keys
+
+    def blocks_listing(self, name: str | None, url: str | None) -> bool:
+        return bool(name and name.casefold() in self._names) or self.blocks_url(url)
+
+
+def _identity(url: str) -> str:
+    parsed = parse_listed(url, _ANY_ADDRESS)
+    return (parsed.key if isinstance(parsed, Url) else url.strip()).split("://", 1)[-1]
+
+
+class DoNotListFile:
+    """The file as it is now, for processes that outlive an edit."""
+
+    def __init__(self, file: Path | None) -> None:
+        self._file = file
+        self._stamp = self._stat()
+        self._list = DoNotList.read(file)
+
+    def current(self) -> DoNotList:
+        """The same object until the file changes. One that vanishes keeps its last entries."""
+        stamp = self._stat()
+        if stamp is not None and stamp != self._stamp:
+            self._list, self._stamp = DoNotList.read(self._file), stamp
+        return self._list
+
+    def _stat(self) -> tuple[int, int] | None:
+        try:
+            status = self._file.stat() if self._file else None
+        except OSError:
+            return None
+        return status and (status.st_mtime_ns, status.st_size)

@@ -1,0 +1,81 @@
+"""The settings of everything that sends a request."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Final
+
+from prober.addresses import Networks
+from prober.environment import Settings, count, path, seconds, setting, words
+from prober.errors import InputError
+from prober.version import VERSION
+
+ROBOTS_TOKEN: Final = "AgentObservatory"
+
+
+def _contact(text: str) -> str:
+    shaped = re.fullmatch(r"https?://\S+|(mailto:)?[^@\s]+@[^@\s]+", text)
+    if not (shaped and text.isascii() and text.isprintable()):
+        raise ValueError(f"{text!r} is not an http(s) URL or an e-mail address in ASCII")
+    return text
+
+
+def _host_intervals(text: str) -> Mapping[str, float]:
+    intervals = {}
+    for entry in words(text):
+        host, _, value = (part.strip() for part in entry.partition("="))
+        if not value or not re.fullmatch(r"[\w.-]+", host, re.ASCII):
+            raise ValueError(f"{entry!r} is not of the form host=seconds")
+        if seconds(value) < 1:
+            raise ValueError(f"{entry!r} is under one second, and no interval can be shortened")
+        intervals[host.lower().rstrip(".")] = seconds(value)
+    return intervals
+
+
+def _networks(text: str) -> Networks:
+    return tuple(ip_network(word, strict=False) for word in words(text))
+
+
+def _nameservers(text: str) -> tuple[str, ...]:
+    for server in words(text):
+        with_port = re.fullmatch(r"([\d.]+):\d+|\[(.+)\]:\d+", server)
+        ip_network((with_port[1] or with_port[2]) if with_port else server)
+    return words(text)
+
+
+def _redis_url(text: str) -> str:
+    if not text.startswith(("redis://", "rediss://", "unix://")):
+        raise ValueError("must start with redis://, rediss:// or unix://")
+    return text
+
+
+@dataclass(frozen=True)
+class ProberSettings(Settings):
+    contact: str | None = setting(None, _contact)
+    redis_url: str | None = setting(None, _redis_url)
+    timeout: float = setting(15.0, seconds)
+    recheck_after: float = setting(60.0, seconds)
+    outage_patience: float = setting(900.0, seconds)
+    max_wait: float = setting(900.0, seconds)
+    concurrency: int = setting(500, count)
+    connect_rate: int = setting(500, count)
+    host_intervals: Mapping[str, float] = setting({"huggingface.co": 3.0}, _host_intervals)
+    allow_networks: Networks = setting((), _networks)
+    nameservers: tuple[str, ...] = setting((), _nameservers)
+    do_not_list: Path | None = setting(None, path)
+    vantage: str | None = setting(None, str)
+
+    @property
+    def user_agent(self) -> str:
+        contact = f" (+{self.contact})" if self.contact else ""
+        return f"{ROBOTS_TOKEN}/{VERSION}{contact}"
+
+    def require_contact(self) -> None:
+        """Bulk work never runs anonymously."""
+        if not self.contact:
+            raise InputError(
+                "set OBSERVATORY_CONTACT to your URL or e-mail address: "
+                "it goes in the user agent, so that site owners can reach you"
+            )

@@ -1,0 +1,171 @@
+"""From a URL as someone listed it to the URL that we request, its identity and its class."""
+
+import re
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Final
+
+from ada_url import normalize_url
+
+from prober.addresses import Networks, literal_address, may_connect
+from prober.outcomes import Reason, UrlClass
+
+MAX_URL_LENGTH: Final = 8000
+FORGES: Final = frozenset(
+    {"github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "gitee.com", "git.sr.ht"}
+)
+# A forge's own pages, which have a project's shape.
+_FORGE_PAGES: Final = frozenset(
+    {"apps", "collections", "enterprise", "explore", "features", "groups", "marketplace", "orgs"}
+    | {"settings", "sponsors", "topics", "trending", "users"}
+)
+_PACKAGE_REGISTRY: Final = re.compile(
+    r"(^|\.)(npmjs|pypi|crates|rubygems|nuget|packagist|jsr|hub\.docker|pkg\.go)\.(com|org|io|dev)$"
+)
+_ENDPOINT_SEGMENTS: Final = frozenset({"mcp", "sse", "a2a"})
+_AGENT_CARDS: Final = ("/.well-known/agent.json", "/.well-known/agent-card.json")
+_ENDPOINT_LABEL: Final = re.compile(r"api\.|([^.]*[^a-z.])?mcp(?![a-z])")
+
+_PLACEHOLDER: Final = re.compile(r'\{[^{}"]*\}|<[\w .-]+>|%7B[\w.-]+%7D', re.IGNORECASE)
+_PLACEHOLDER_HOST: Final = re.compile(
+    r"(^|\.)(example(\.com|\.org|\.net)?$"
+    r"|your[-_]?(host|domain|server|company|app|site|instance|org|url|subdomain)\.)"
+)
+_TUNNEL: Final = re.compile(
+    r"\.(trycloudflare\.com|ngrok(-free)?\.(io|app|dev)|loca\.lt|serveo\.net|lhr\.life)$"
+)
+_SCHEME: Final = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+([/?#]|$))", re.IGNORECASE)
+_PARTS: Final = re.compile(r"([^:]+)://(?:[^/?#]*@)?(\[[^\]]+\]|[^/?#:]*)(:\d+)?([^?#]*)(\?[^#]*)?")
+_DNS_NAME: Final = re.compile(r"(?=.{1,254}$)([\w-]{1,63}\.)*[\w-]{1,63}\.?")
+
+
+@dataclass(frozen=True, slots=True)
+class Url:
+    """A URL that can be checked."""
+
+    text: str  # what is requested
+    key: str  # equal for all spellings of one URL
+    host: str
+    url_class: UrlClass
+
+    @property
+    def ring(self) -> int:
+        """The permanent position on the sampling ring, which also identifies the URL in tables."""
+        return int.from_bytes(blake2b(self.key.encode(), digest_size=8).digest()) >> 1
+
+
+def parse_listed(listed: str | None, allowed: Networks = ()) -> Url | Reason:
+    """The URL to check, or the first reason why there is none."""
+    text = (listed or "").strip()
+    if not text:
+        return Reason.NO_URL
+    if len(text) > MAX_URL_LENGTH:
+        return Reason.INVALID_URL
+    if _PLACEHOLDER.search(text.removeprefix("<")):
+        return Reason.TEMPLATE
+    from_git = text[:4].lower() == "git+"
+    text = text[4:] if from_git else text
+    has_scheme = _SCHEME.match(text) is not None
+    parts = _split(text if has_scheme else f"https://{text.removeprefix('//')}")
+    if parts is None:
+        return Reason.INVALID_URL
+    scheme, name, port, path, query = parts
+    host = name.lower().rstrip(".")
+    if reason := _unreachable_by_design(host, allowed):
+        return reason
+    forge = host.removeprefix("www.") if host.removeprefix("www.") in FORGES else None
+    if (
+        scheme not in ("http", "https")
+        or not (host.startswith("[") or _DNS_NAME.fullmatch(name))
+        or (from_git and not forge)
+        or not (has_scheme or _typed_as_address(text, host))
+    ):
+        return Reason.INVALID_URL
+    origin = f"{scheme}://{name}{port}"
+    if forge:
+        return _on_forge(origin, f"{scheme}://{forge}{port}", host, path)
+    key = f"{origin}{path.rstrip('/')}{_without_tracking(query)}"
+    return Url(f"{origin}{path}{query}", key, host, _class_by_shape(host, path))
+
+
+def request_form(url: str) -> str | None:
+    """An absolute http(s) URL in WHATWG form, less userinfo and fragment; otherwise None."""
+    parts = _split(url) if len(url) <= MAX_URL_LENGTH else None
+    if parts is None or parts[0] not in ("http", "https"):
+        return None
+    scheme, name, port, path, query = parts
+    valid = name.startswith("[") or _DNS_NAME.fullmatch(name)
+    return f"{scheme}://{name}{port}{path}{query}" if valid else None
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port of a URL in request form."""
+    return url[: url.index("/", 8)]
+
+
+def host_of(url: str) -> str:
+    """The unit of politeness, for a URL in request form: no port, no trailing dot."""
+    authority = origin_of(url).partition("//")[2]
+    if authority.startswith("["):
+        return authority[: authority.index("]") + 1]
+    return authority.partition(":")[0].rstrip(".")
+
+
+def is_package_registry(host: str) -> bool:
+    return _PACKAGE_REGISTRY.search(host) is not None
+
+
+def _split(url: str) -> tuple[str, str, str, str, str] | None:
+    if "\0" in url or "\ufffd" in url:
+        return None
+    try:
+        found = _PARTS.match(normalize_url(url))
+    except ValueError:
+        return None
+    return found and (found[1], found[2], found[3] or "", found[4], found[5] or "")
+
+
+def _unreachable_by_design(host: str, allowed: Networks) -> Reason | None:
+    if _PLACEHOLDER_HOST.search(host):
+        return Reason.TEMPLATE
+    if _TUNNEL.search(host):
+        return Reason.TEMPORARY_TUNNEL
+    address = literal_address(host)
+    if host.rpartition(".")[2] == "localhost" or (address and not may_connect(address, allowed)):
+        return Reason.PRIVATE_ADDRESS
+    return None
+
+
+def _typed_as_address(text: str, host: str) -> bool:
+    """`acme.test/x` is a URL with no scheme; `n/a`, `/docs` and `ada@acme.test` are not."""
+    authority = text.removeprefix("//").partition("/")[0]
+    return bool(authority) and "@" not in authority and ("." in host or ":" in host)
+
+
+def _on_forge(origin: str, canonical_origin: str, host: str, path: str) -> Url:
+    path = re.sub(r"\.git(/*)$", r"\1", path, flags=re.IGNORECASE)
+    segments = path.rstrip("/").split("/")[1:]
+    project = [segment.lower() for segment in segments[:2]]
+    key = "/".join([canonical_origin, *project, *segments[2:]])
+    is_project = len(project) == 2 and all(project) and project[0] not in _FORGE_PAGES
+    url_class = UrlClass.REPOSITORY if is_project else _class_by_shape(host, path)
+    return Url(origin + path, key, host, url_class)
+
+
+def _without_tracking(query: str) -> str:
+    kept = [pair for pair in query[1:].split("&") if pair and pair[:4].lower() != "utm_"]
+    return f"?{'&'.join(kept)}" if kept else ""
+
+
+def _class_by_shape(host: str, path: str) -> UrlClass:
+    path = path.lower().rstrip("/")
+    segments = path.split("/")
+    if "docs" in segments or is_package_registry(host):
+        return UrlClass.HOMEPAGE
+    if (
+        not _ENDPOINT_SEGMENTS.isdisjoint(segments)
+        or path.endswith(_AGENT_CARDS)
+        or _ENDPOINT_LABEL.match(host)
+    ):
+        return UrlClass.HOSTED_ENDPOINT
+    return UrlClass.HOMEPAGE

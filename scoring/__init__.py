@@ -1,0 +1,1 @@
+"""The quality score, the audit score and the audit's probes."""

@@ -1,0 +1,1 @@
+"""Tables, migrations and queries for SQLite and Postgres, and the Redis result stream."""
