@@ -1,0 +1,1 @@
+"""The quality score, and the order of lists. Nothing here touches a clock or a network."""

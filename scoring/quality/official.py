@@ -1,0 +1,97 @@
+"""The six rules by which a listing is Official: published by the company behind the service."""
+
+import re
+from dataclasses import dataclass
+from typing import Final
+
+from scoring.quality.vendors import Vendor, comparable, vendor_named, vendor_of
+
+RULES: Final = {
+    "editor": "An editor says so",
+    "flagged": "The list punkpeye/awesome-mcp-servers flags it as official",
+    "official_skill": (
+        "It is in anthropics/skills, or VoltAgent/awesome-agent-skills files it under an "
+        '"Official skills by" heading'
+    ),
+    "reference_server": "It is a reference server in modelcontextprotocol/servers",
+    "verified_domain": "The domain that the MCP Registry verified for it is the vendor's",
+    "repository_owner": "Its repository's owner has the vendor's name",
+}
+_REFERENCE_PATH: Final = re.compile(r"(tree|blob)/[^/]+/src/[^/]+.*")
+_SECOND_LEVELS: Final = frozenset({"co", "com", "org", "net", "ac", "gov"})
+
+
+@dataclass(frozen=True, slots=True)
+class Evidence:
+    name: str
+    repository: str | None = None  # owner/name on GitHub
+    path: str = ""  # within the repository's site, such as tree/main/src/fetch
+    namespace: str | None = None  # the MCP Registry's, such as com.acme or io.github.acme
+    flagged: bool = False
+    under_official_heading: bool = False
+    editor_says: bool | None = None
+    editor_vendor: str | None = None
+    editor_vendor_domain: str | None = None
+
+
+def official_rule(evidence: Evidence) -> str | None:
+    """The key of the first rule that holds; None means Community."""
+    if evidence.editor_says is not None:
+        return "editor" if evidence.editor_says else None
+    if evidence.flagged:
+        return "flagged"
+    repository = _own_repository(evidence)
+    if evidence.under_official_heading or repository == "anthropics/skills":
+        return "official_skill"
+    if repository == "modelcontextprotocol/servers" and (
+        evidence.namespace or _REFERENCE_PATH.fullmatch(evidence.path)
+    ):
+        return "reference_server"
+    domain = verified_domain(evidence.namespace)
+    if not (domain or repository) or (vendor := _vendor(evidence, domain)) is None:
+        return None
+    if domain and _belongs_to(domain, vendor):
+        return "verified_domain"
+    if repository and comparable(repository.partition("/")[0]) == comparable(vendor.name):
+        return "repository_owner"
+    return None
+
+
+def verified_domain(namespace: str | None) -> str | None:
+    """`com.acme` stands for acme.com. `io.github.acme` proves an account, and no domain."""
+    if not namespace or namespace.lower().startswith("io.github."):
+        return None
+    return ".".join(reversed(namespace.lower().split(".")))
+
+
+def _own_repository(evidence: Evidence) -> str | None:
+    """The registry lets anyone name any repository, so there the namespace must bear it out."""
+    repository = evidence.repository and evidence.repository.lower()
+    if not repository or not evidence.namespace:
+        return repository
+    owner = comparable(repository.partition("/")[0])
+    if (domain := verified_domain(evidence.namespace)) is None:
+        return repository if owner == comparable(evidence.namespace.split(".")[2]) else None
+    return repository if _belongs_to(domain, vendor_named(owner)) else None
+
+
+def _vendor(evidence: Evidence, domain: str | None) -> Vendor | None:
+    if evidence.editor_vendor and evidence.editor_vendor_domain:
+        return Vendor(evidence.editor_vendor, (evidence.editor_vendor_domain,))
+    if evidence.editor_vendor:
+        return Vendor(evidence.editor_vendor, vendor_named(evidence.editor_vendor).domains)
+    return vendor_of(evidence.name.rpartition("/")[2], _brand(domain) if domain else "")
+
+
+def _belongs_to(domain: str, vendor: Vendor) -> bool:
+    if vendor.domains:
+        return any(f".{domain}".endswith(f".{own}") for own in vendor.domains)
+    return comparable(_brand(domain)) == comparable(vendor.name)
+
+
+def _brand(domain: str) -> str:
+    """The `acme` of mcp.acme.com and of acme.co.uk."""
+    labels = domain.split(".")[:-1]
+    if len(labels) > 1 and labels[-1] in _SECOND_LEVELS:
+        labels.pop()
+    return labels[-1] if labels else ""

@@ -1,0 +1,90 @@
+"""The order of lists: sorts, limits per repository, and the picks strip."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+from scoring.quality import formula
+from scoring.quality.score import Scored
+
+RECOMMENDED: Final = "recommended"
+SORTS: Final = (RECOMMENDED, *formula.BEST_FOR)
+
+
+@dataclass(frozen=True, slots=True)
+class Pick:
+    slot: str  # a key of BEST_FOR
+    scored: Scored
+    reasons: tuple[str, ...]  # signals and parts
+
+
+def in_order(items: Iterable[Scored], sort: str = RECOMMENDED) -> list[Scored]:
+    """Strict order: rounded score, then stars (unknown after 0), then name."""
+
+    def place(scored: Scored) -> tuple[float, int, str, str]:
+        item = scored.item
+        score = scored.score if sort == RECOMMENDED else scored.best_for[sort]
+        return -score, 1 if item.stars is None else -item.stars, item.name.casefold(), item.name
+
+    return sorted(items, key=place)
+
+
+def spread(ordered: Iterable[Scored]) -> list[Scored]:
+    """Each repository's best stay in place, and its others follow all the rest, in order."""
+    kept, surplus = _split_by_repository(ordered)
+    return kept + surplus
+
+
+def capped(ordered: Iterable[Scored]) -> list[Scored]:
+    """Only each repository's best."""
+    return _split_by_repository(ordered)[0]
+
+
+def reasons_for(scored: Scored, slot: str) -> tuple[str, ...]:
+    """The signals of a Best-for score that speak for the item."""
+    values = scored.unrounded()
+    return tuple(
+        name
+        for name in formula.BEST_FOR[slot].weights
+        if round(values[name], 9) >= formula.REASON_MIN_SIGNAL
+    )
+
+
+def picks(sorted_by: Callable[[str], Sequence[Scored]]) -> list[Pick]:
+    """The strip above a list. `sorted_by` gives that list in the strict order of a sort."""
+    chosen: list[Pick] = []
+    for slot in formula.BEST_FOR:
+        candidates = sorted_by(slot)
+        if len(candidates) >= formula.PICKS_MIN_LIST and (pick := _fill(slot, candidates, chosen)):
+            chosen.append(pick)
+    return chosen
+
+
+def _fill(slot: str, candidates: Iterable[Scored], earlier: Sequence[Pick]) -> Pick | None:
+    taken = [pick.scored for pick in earlier]
+    held = Counter(filter(None, map(_repository, taken)))
+    for scored in candidates:
+        if scored.best_for[slot] < formula.PICK_MIN_SCORE:
+            break
+        crowded = held[_repository(scored)] >= formula.PER_REPOSITORY
+        if scored.item.archived or scored in taken or crowded:
+            continue
+        if len(reasons := reasons_for(scored, slot)) >= formula.PICK_MIN_REASONS:
+            return Pick(slot, scored, reasons)
+    return None
+
+
+def _split_by_repository(ordered: Iterable[Scored]) -> tuple[list[Scored], list[Scored]]:
+    kept: list[Scored] = []
+    surplus: list[Scored] = []
+    seen: dict[str, int] = {}
+    for scored in ordered:
+        repository = _repository(scored)
+        seen[repository] = count = seen.get(repository, 0) + 1
+        (surplus if repository and count > formula.PER_REPOSITORY else kept).append(scored)
+    return kept, surplus
+
+
+def _repository(scored: Scored) -> str:
+    return (scored.item.repository or "").casefold()

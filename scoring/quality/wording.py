@@ -1,0 +1,61 @@
+"""What each signal is called and how it is worked out, in words that quote the formula."""
+
+from typing import Final, NamedTuple
+
+from scoring.quality import formula
+from scoring.quality.formula import Decay
+
+
+class Signal(NamedTuple):
+    label: str
+    rule: str
+
+
+def percent(weight: float) -> str:
+    return f"{weight * 100:g}%"
+
+
+def _decaying(event: str, decay: Decay) -> str:
+    return f"100 for {decay.grace} days after {event}, then halved every {decay.half_life} days"
+
+
+_RELATIVE: Final = "100 * ln(1 + {0}) / ln(1 + the most {0} of its type)"
+_RATED: Final = f"(mean - 1) * 25, once {formula.MIN_RATERS} people have rated it"
+_REPORTED: Final = {name: percent(weight) for name, weight in formula.REPORTS.weights.items()}
+
+SIGNALS: Final = {
+    "stars": Signal("Stars", _RELATIVE.format("stars")),
+    "forks": Signal("Forks", _RELATIVE.format("forks")),
+    "push": Signal("Recent push", _decaying("the last push", formula.PUSH_DECAY)),
+    "release": Signal("Recent release", _decaying("the newest release", formula.RELEASE_DECAY)),
+    "official": Signal("From the maker", "Its maker is Official"),
+    "verified_namespace": Signal("Verified domain", "A registry verified the domain in its name"),
+    "open_license": Signal("Open license", "Its license is permissive or copyleft"),
+    "registered": Signal("In a registry", "It has an active entry in a registry"),
+    "snippet": Signal("Install snippet", "It says how to install it"),
+    "description": Signal(
+        "Description", f"Its description has {formula.MIN_DESCRIPTION} characters or more"
+    ),
+    "details": Signal("Details", "The share of pricing, sign-in and hosting that is known"),
+    "ratings": Signal("Ratings by people", f"Over the four areas: {_RATED}"),
+    "reports": Signal(
+        "Reports by agents",
+        f"From {formula.MIN_NETWORKS_SCORED} networks: {_REPORTED['installed']} the share that "
+        f"installed it, {_REPORTED['ease']} ease and {_REPORTED['satisfaction']} satisfaction, "
+        f"averaged as if {formula.DAMPING_NETWORKS} more networks had said {formula.UNKNOWN}",
+    ),
+    "easy_install": Signal("Easy install", "It is hosted for you, or one command installs it"),
+    "easy_sign_in": Signal(
+        "Easy sign-in",
+        "No sign-in {none}, OAuth {oauth}, an API key {api_key}, anything else {other}".format_map(
+            formula.SIGN_IN
+        ),
+    ),
+    "setup_rating": Signal("Setup rating", f"For ease of setup: {_RATED}"),
+    "local_or_scripts": Signal("Local or scripts", "It runs on your machine, or ships scripts"),
+    "oauth": Signal("OAuth", "Its easiest sign-in is OAuth"),
+    "permissive_license": Signal("Permissive license", "MIT, Apache-2.0, BSD, ISC or the like"),
+    "read_only": Signal("Read-only", "It can be limited to reading"),
+    "on_your_machine": Signal("On your machine", "It can run locally"),
+    "no_cloud": Signal("No cloud", "It works without a cloud service or other network access"),
+} | {name: Signal(part.label, "That part of the score") for name, part in formula.PARTS.items()}
