@@ -1,0 +1,37 @@
+"""What a reply means: its signature if it has one, otherwise its status."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Final
+
+from prober.outcomes import Reason
+from prober.replies import Reply
+from prober.signatures import recognise
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    reason: Reason
+    detail: str = ""  # whose challenge or error page it was; never the server's own words
+
+
+# The first match wins, so narrow rows come before the ranges that contain them.
+_BY_STATUS: Final[tuple[tuple[Container[int], Reason], ...]] = (
+    (range(200, 300), Reason.OK),
+    (range(300, 400), Reason.REDIRECT),
+    ({401}, Reason.AUTH_REQUIRED),
+    ({402}, Reason.PAYMENT_REQUIRED),
+    ({403, 999}, Reason.FORBIDDEN),
+    ({404, 410}, Reason.NOT_FOUND),
+    ({405, 406}, Reason.METHOD_NOT_ACCEPTED),
+    ({429}, Reason.RATE_LIMITED),
+    (range(400, 500), Reason.CLIENT_ERROR),
+)
+
+
+def classify(reply: Reply) -> Verdict:
+    """A status that HTTP does not define counts as a server error, as RFC 9110 advises."""
+    if signature := recognise(reply):
+        return Verdict(signature.reason, signature.vendor)
+    reasons = (reason for statuses, reason in _BY_STATUS if reply.status in statuses)
+    return Verdict(next(reasons, Reason.SERVER_ERROR))

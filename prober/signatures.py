@@ -1,0 +1,239 @@
+"""How bot challenges and hosting platforms' error pages are recognised. See docs/signatures.md."""
+
+import json
+import re
+from collections.abc import Callable, Container, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Final
+
+from prober.markup import Page, read_page
+from prober.outcomes import Reason
+from prober.replies import Reply
+
+SHORT_BODY: Final = 64 * 1024  # bytes; a body that fills a check's limit is a full page
+SHORT_TEXT: Final = 2000  # characters that a reader sees
+
+_JS_STRING: Final = re.compile(r"""(["'`])(?:\\.|(?!\1).)*+\1?""", re.DOTALL)
+_SCAFFOLDING: Final = frozenset(
+    {"html", "head", "meta", "title", "link", "style", "body", "script", "noscript", "iframe"}
+)
+
+
+class Evidence:
+    """A reply whose body is parsed at most once, and only if some marker's bytes occur in it."""
+
+    def __init__(self, reply: Reply) -> None:
+        self.status = reply.status
+        self.headers = reply.headers
+        self.body = reply.body if len(reply.body) < SHORT_BODY else b""
+
+    def mentions(self, marker: str) -> bool:
+        return marker.encode() in self.body
+
+    @cached_property
+    def page(self) -> Page:
+        """Empty unless the body is a short page. A README served as text holds no markup."""
+        content_type = self.headers.get("content-type", "html").lower()
+        if self.status < 300 and "html" not in content_type:
+            return Page()
+        page = read_page(self.body.decode(errors="replace"))
+        return page if len(page.text) <= SHORT_TEXT else Page()
+
+    @cached_property
+    def json(self) -> dict[str, Any]:
+        try:
+            value = json.loads(self.body)
+        except (ValueError, RecursionError):
+            return {}
+        return value if isinstance(value, dict) else {}
+
+    def assets(self) -> Iterator[tuple[str, str]]:
+        """The tag and URL of everything that the page loads. A link to follow is not loaded."""
+        for element in self.page.elements:
+            url = element.attributes.get("href" if element.name == "link" else "src")
+            if url:
+                yield element.name, url
+
+
+Marker = Callable[[Evidence], bool]
+
+
+def header(name: str, *values: str, but: str = "") -> Marker:
+    """The header has one of these values; with none given, any value `but` that one."""
+
+    def matches(seen: Evidence) -> bool:
+        if name not in seen.headers:
+            return False
+        found = {part.strip() for part in seen.headers[name].lower().split(",")}
+        return not found.isdisjoint(values) if values else found != {but}
+
+    return matches
+
+
+def header_starting(prefix: str) -> Marker:
+    return lambda seen: any(name.startswith(prefix) for name in seen.headers)
+
+
+def title(text: str) -> Marker:
+    """Any app can show any title, so a row never rests on this alone."""
+    start = text.split()[0].lower().encode()
+    return lambda seen: start in seen.body.lower() and seen.page.title.lower() == text.lower()
+
+
+def script_using(name: str) -> Marker:
+    """In code that runs: pages carry their own text in JSON scripts and string literals."""
+    return lambda seen: (
+        seen.mentions(name)
+        and any(
+            element.name == "script"
+            and "json" not in element.attributes.get("type", "").lower()
+            and name in _JS_STRING.sub("", element.content)
+            for element in seen.page.elements
+        )
+    )
+
+
+def loads(part: str, *tags: str) -> Marker:
+    return lambda seen: (
+        seen.mentions(part) and any(tag in tags and part in url for tag, url in seen.assets())
+    )
+
+
+def attribute(tag: str | None, name: str, value: str) -> Marker:
+    return lambda seen: (
+        seen.mentions(value)
+        and any(
+            tag in (None, element.name) and element.attributes.get(name) == value
+            for element in seen.page.elements
+        )
+    )
+
+
+def refreshes_to(path: str) -> Marker:
+    return lambda seen: (
+        seen.mentions(path)
+        and any(
+            element.attributes.get("http-equiv", "").lower() == "refresh"
+            and path in element.attributes.get("content", "")
+            for element in seen.page.elements
+        )
+    )
+
+
+def json_key(key: str) -> Marker:
+    return lambda seen: seen.mentions(key) and key in seen.json
+
+
+def starts_with(text: str) -> Marker:
+    return lambda seen: seen.body.startswith(text.encode())
+
+
+def no_scripts_but(part: str) -> Marker:
+    """Tells a challenge from an app's shell that carries the same vendor's beacon."""
+    return lambda seen: all(part in url for tag, url in seen.assets() if tag == "script")
+
+
+def _blank(seen: Evidence) -> bool:
+    return not seen.page.text and all(each.name in _SCAFFOLDING for each in seen.page.elements)
+
+
+def _imperva_incident(seen: Evidence) -> bool:
+    """The notice is the whole page, where an article would have words of its own around it."""
+    notice = r"(Request unsuccessful\. )?Incapsula incident ID:?[\s\d-]*"
+    if not seen.mentions("Incapsula incident ID"):
+        return False
+    match = re.search if seen.status == 403 else re.fullmatch
+    return match(notice, seen.page.text) is not None
+
+
+def _railway_notice(message: str) -> Marker:
+    """An app may use the same words, so they count only in the forms of Railway's own pages."""
+
+    def matches(seen: Evidence) -> bool:
+        if not seen.mentions(message):
+            return False
+        if seen.json:
+            fields = (seen.json.get(key) for key in ("status", "code", "message"))
+            return tuple(fields) == ("error", seen.status, message)
+        return message in (seen.page.title, seen.page.text) or (
+            message in seen.page.text and "railway" in seen.page.text.lower()
+        )
+
+    return matches
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """Matches when all of its markers do. They are tried in order, so the cheapest is first."""
+
+    vendor: str
+    reason: Reason
+    markers: tuple[Marker, ...]
+    statuses: Container[int] | None = None
+
+    def matches(self, seen: Evidence) -> bool:
+        if self.statuses is not None and seen.status not in self.statuses:
+            return False
+        return self.markers[0](seen) and all(marker(seen) for marker in self.markers[1:])
+
+
+def challenge(vendor: str, *markers: Marker, on: Container[int] | None = None) -> Signature:
+    return Signature(vendor, Reason.CHALLENGE, markers, on)
+
+
+def platform(vendor: str, *markers: Marker, on: Container[int] | None = None) -> Signature:
+    return Signature(vendor, Reason.PLATFORM_ERROR, markers, on)
+
+
+_IMPERVA: Final = "/_Incapsula_Resource"
+_FASTLY: Final = "/_fs-ch-"
+_VERCEL_ERRORS: Final = ("deployment_not_found", "deployment_disabled", "deployment_paused")
+
+# The first match wins. Challenges lead, since one hides whatever is behind it.
+SIGNATURES: Final = (
+    challenge("Cloudflare", header("cf-mitigated", "challenge")),
+    challenge("Cloudflare", script_using("_cf_chl_opt")),
+    challenge(
+        "Cloudflare", header("server", "cloudflare"), title("Just a moment..."), on={403, 503}
+    ),
+    challenge("AWS WAF", header("x-amzn-waf-action", "challenge", "captcha")),
+    challenge("Vercel", header("x-vercel-mitigated", "challenge")),
+    challenge("Vercel", title("Vercel Security Checkpoint"), on={403, 429}),
+    challenge("DataDome", header("x-dd-b", "1", "2")),
+    challenge("DataDome", loads("//ct.captcha-delivery.com/", "script", "iframe")),
+    challenge("DataDome", loads("//geo.captcha-delivery.com/", "script", "iframe")),
+    challenge("Akamai", json_key("sec-cp-challenge")),
+    challenge("Akamai", attribute("iframe", "id", "sec-cpt-if")),
+    challenge("Imperva", _imperva_incident),
+    challenge("Imperva", loads(_IMPERVA, "script", "iframe"), no_scripts_but(_IMPERVA), _blank),
+    challenge("Imperva", loads(_IMPERVA, "iframe"), no_scripts_but(_IMPERVA)),
+    challenge("PerimeterX", attribute(None, "id", "px-captcha")),
+    challenge("PerimeterX", attribute("meta", "content", "px-captcha")),
+    challenge("Sucuri", script_using("sucuri_cloudproxy_js")),
+    challenge("Anubis", attribute("script", "id", "anubis_challenge")),
+    challenge("DDoS-Guard", header("server", "ddos-guard"), title("DDOS-GUARD")),
+    challenge("DDoS-Guard", loads("/ddos-guard/js-challenge", "script", "link", "iframe")),
+    challenge("Fastly", loads(_FASTLY, "script", "link", "img"), title("Client Challenge")),
+    challenge("Fastly", loads(_FASTLY, "script", "link"), no_scripts_but(_FASTLY), _blank),
+    challenge("SiteGround", header("sg-captcha", "challenge")),
+    challenge("SiteGround", refreshes_to("/.well-known/sgcaptcha/")),
+    challenge("Kasada", header_starting("x-kpsdk-"), on={403, 429}),
+    challenge("Kasada", loads("/ips.js", "script"), on={403, 429}),
+    platform("Cloudflare", header("server", "cloudflare"), on={*range(520, 527), 530}),
+    platform("ngrok", header("ngrok-error-code", but="err_ngrok_6024")),
+    platform("Vercel", header("x-vercel-error", *_VERCEL_ERRORS)),
+    platform("Render", header("x-render-routing", "no-server", "suspend-by-user")),
+    platform("Railway", header("x-railway-fallback", "true")),
+    platform("Railway", _railway_notice("Application not found"), on={404}),
+    platform("Railway", _railway_notice("Application failed to respond"), on={502}),
+    platform("Heroku", loads("herokucdn.com/error-pages/no-such-app.html", "iframe")),
+    platform("Heroku", loads("herokucdn.com/error-pages/application-error.html", "iframe")),
+    platform("Netlify", starts_with("Not Found - Request ID:"), on={404}),
+    platform("GitHub Pages", title("Site not found \N{MIDDLE DOT} GitHub Pages"), on={404}),
+)
+
+
+def recognise(reply: Reply) -> Signature | None:
+    seen = Evidence(reply)
+    return next((signature for signature in SIGNATURES if signature.matches(seen)), None)
