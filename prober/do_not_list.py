@@ -3,13 +3,14 @@
 import codecs
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Final, Literal
 
 from prober.errors import InputError
 from prober.text import printable
-from prober.urls import Url, host_of, parse_listed, request_form
+from prober.urls import Url, host_of, parse_listed, request_form, ring_of
 
 EntryKind = Literal["url", "host", "name"]
 _ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
@@ -80,8 +81,17 @@ class DoNotList:
             return True
         return bool(self._keys) and _identity(url) in self._keys
 
+    def blocks_name(self, name: str | None) -> bool:
+        return bool(name and name.casefold() in self._names)
+
     def blocks_listing(self, name: str | None, url: str | None) -> bool:
-        return bool(name and name.casefold() in self._names) or self.blocks_url(url)
+        return self.blocks_name(name) or self.blocks_url(url)
+
+    @cached_property
+    def rings(self) -> frozenset[int]:
+        """The ring positions of the URL entries, to find stored URLs without parsing them."""
+        schemes = ("http", "https")
+        return frozenset(ring_of(f"{scheme}://{key}") for key in self._keys for scheme in schemes)
 
 
 def _identity(url: str) -> str:

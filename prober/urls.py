@@ -50,8 +50,12 @@ class Url:
 
     @property
     def ring(self) -> int:
-        """The permanent position on the sampling ring, which also identifies the URL in tables."""
-        return int.from_bytes(blake2b(self.key.encode(), digest_size=8).digest()) >> 1
+        return ring_of(self.key)
+
+
+def ring_of(key: str) -> int:
+    """A URL's permanent position on the sampling ring, which also identifies it in tables."""
+    return int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) >> 1
 
 
 def parse_listed(listed: str | None, allowed: Networks = ()) -> Url | Reason:

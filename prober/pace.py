@@ -1,0 +1,87 @@
+"""How soon a host may be asked again. Pure: the time and the jitter are passed in."""
+
+from dataclasses import dataclass, replace
+from datetime import UTC
+from email.utils import parsedate_to_datetime
+from typing import Final
+
+MIN_INTERVAL: Final = 1.0
+MAX_LEARNED: Final = 60.0
+MAX_REST: Final = 366 * 86400.0  # keeps an absurd Retry-After a storable date
+JITTER: Final = 0.1
+_SLOWER_AT_LEAST: Final = 1.05
+_SLOWER_AT_MOST: Final = 2.0
+_FORGIVEN_AFTER: Final = 500  # answers in a row, after which a slightly faster pace is tried
+_FASTER: Final = 0.95
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """What is known of one host. Times are Unix times."""
+
+    crawl_delay: float = 0.0
+    learned: float = 0.0  # the interval that its 429s have taught us
+    rest_until: float = 0.0
+    strikes: int = 0  # 429s in a row
+    refused_at: float = 0.0  # when its latest run of 429s began
+    accepted: int = 0  # other answers since then, or since the pace was last quickened
+
+    def interval(self, configured: float = MIN_INTERVAL) -> float:
+        return max(MIN_INTERVAL, configured, self.crawl_delay, self.learned)
+
+    def resting(self, until: float) -> "Pace":
+        """A rest can be lengthened, never shortened."""
+        return replace(self, rest_until=until) if until > self.rest_until else self
+
+    def after_answer(self, status: int, retry_after: float, now: float, jitter: float) -> "Pace":
+        """`retry_after` is in seconds, and `jitter` from 0 to 1."""
+        if status == 429:
+            backoff = 2.0 ** min(self.strikes + 1, 20) * (1 + JITTER * jitter)
+            return self._refused(now).resting(now + max(backoff, retry_after))
+        pace = self._accepted()
+        return pace.resting(now + retry_after) if status == 503 and retry_after else pace
+
+    def _refused(self, now: float) -> "Pace":
+        if self.strikes:
+            return replace(self, strikes=self.strikes + 1)
+        learned = self.learned
+        # One run of refusals may be chance. Between two, the host has shown what it accepts.
+        if self.refused_at:
+            shown = (now - self.refused_at) / max(self.accepted, 1)
+            least, most = (self.interval() * x for x in (_SLOWER_AT_LEAST, _SLOWER_AT_MOST))
+            learned = min(max(shown, least), most, MAX_LEARNED)
+        return replace(self, learned=learned, strikes=1, refused_at=now, accepted=0)
+
+    def _accepted(self) -> "Pace":
+        if not (self.refused_at or self.learned):
+            return self
+        if self.accepted + 1 < _FORGIVEN_AFTER:
+            return replace(self, strikes=0, accepted=self.accepted + 1)
+        learned = self.learned * _FASTER
+        return Pace(self.crawl_delay, learned if learned > MIN_INTERVAL else 0.0, self.rest_until)
+
+
+UNKNOWN: Final = Pace()
+
+
+def retry_after(value: str | None, server_date: str | None, now: float) -> float:
+    """The seconds that a Retry-After header asks for; 0 if it is absent or unreadable.
+
+    A date is read against our clock and the server's, and the longer wait is kept.
+    """
+    if not value:
+        return 0.0
+    try:
+        asked = max(float(part) for part in value.split(","))
+    except ValueError:
+        until = _timestamp(value)
+        asked = until - min(now, _timestamp(server_date) or now) if until else 0.0
+    return min(asked, MAX_REST) if asked > 0 else 0.0
+
+
+def _timestamp(date: str | None) -> float | None:
+    try:
+        moment = parsedate_to_datetime(date or "")
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,85 @@
+"""What a reader should know before trusting a report. Each is derived, never typed in."""
+
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+from typing import Any, Final
+
+from prober.do_not_list import DoNotList
+from prober.outcomes import Reason
+from storage.cycles import Cycle, Hold, Status
+from storage.snapshots import Snapshot
+
+OLD_SNAPSHOT: Final = timedelta(days=45)
+OLD_CYCLE: Final = timedelta(days=9)
+SHRUNK_TO: Final = 0.8
+
+Problem = dict[str, str]
+
+_CUT_SHORT: Final = (
+    (Reason.HOST_BACKOFF, "host_cut_short", "a host asked for a longer wait than we make"),
+    (Reason.WINDOW_CLOSED, "cycle_cut_short", "the cycle's window closed"),
+    (Reason.OWN_NETWORK, "cycle_cut_short", "our own network could not be shown to work"),
+)
+
+
+def census_problems(snapshot: Snapshot, used_on: date) -> Iterator[Problem]:
+    for source in snapshot.sources:
+        if source["status"] == "stale":
+            collected = source["collected_at"]
+            age = f"date from {collected[:10]}" if collected else "have no known date"
+            cause = f" ({source['error']})" if source["error"] else ""
+            yield _problem(
+                "stale_source",
+                f"The source {source['name']} could not be refreshed{cause}. Its listings {age}.",
+            )
+    if snapshot.snapshot_date is None:
+        yield _problem("undated_snapshot", "The census has no date, so its age is unknown.")
+    elif (old := used_on - snapshot.snapshot_date) > OLD_SNAPSHOT:
+        yield _problem(
+            "old_snapshot",
+            f"The census of {snapshot.snapshot_date} was {old.days} days old on {used_on}.",
+        )
+    before = snapshot.previous_listings
+    if before and snapshot.listings <= before * SHRUNK_TO:
+        yield _problem(
+            "census_shrank", f"The census shrank from {before:,} to {snapshot.listings:,} listings."
+        )
+
+
+def cycle_problems(cycle: Cycle, tally: dict[str, Any], removed: DoNotList) -> Iterator[Problem]:
+    if cycle.withdrawn_at:
+        when = cycle.withdrawn_at.date()
+        yield _problem("withdrawn", f"Withdrawn on {when}: {cycle.withdrawn_reason}")
+    if cycle.status != Status.COMPLETE:
+        why = f": {cycle.note}" if cycle.note else ""
+        yield _problem("unpublished", f"This cycle is {cycle.status}, and not published{why}.")
+    elif cycle.hold == Hold.SUSPECT:
+        yield _problem(
+            "accepted_suspect",
+            "This cycle looked like a filter on our side, and the operator accepted it.",
+        )
+    if cycle.census_error:
+        yield _problem(
+            "census_not_refreshed",
+            f"The census could not be refreshed ({cycle.census_error}); the stored one was used.",
+        )
+    for reason, code, cause in _CUT_SHORT:
+        if left := sum(found["reasons"].get(reason, 0) for found in tally["classes"].values()):
+            hosts = tally["cut_short"][reason].items()
+            named = [f"{urls:,} at {host}" for host, urls in hosts if not removed.blocks_host(host)]
+            where = f" ({', '.join(named)})" if named else ""
+            urls = "1 sampled URL was" if left == 1 else f"{left:,} sampled URLs were"
+            yield _problem(code, f"{urls} left unchecked because {cause}{where}.")
+
+
+def lateness(latest: Cycle, now: datetime) -> Iterator[Problem]:
+    if latest.finished_at and now - latest.finished_at > OLD_CYCLE:
+        yield _problem(
+            "old_cycle",
+            f"The last cycle finished on {latest.finished_at.date()}, "
+            f"over {OLD_CYCLE.days} days ago.",
+        )
+
+
+def _problem(code: str, message: str) -> Problem:
+    return {"code": code, "message": message}

@@ -1,0 +1,66 @@
+"""What is remembered of hosts between commands: rests, paces, rules, and which ones answer."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from typing import Final
+
+from sqlalchemy import Connection, select
+
+from prober.pace import Pace
+from storage.database import upsert
+from storage.state import recall, remember
+from storage.tables import hosts, robots
+
+_ROBOTS_LIFE: Final = timedelta(hours=24)
+
+
+def load_paces(connection: Connection, now: datetime) -> dict[str, Pace]:
+    """A crawl delay is part of robots.txt, and is forgotten with it after a day."""
+    return {
+        row.host: Pace(
+            crawl_delay=row.crawl_delay if now - row.seen_at < _ROBOTS_LIFE else 0.0,
+            learned=row.learned_interval,
+            rest_until=row.rest_until.timestamp() if row.rest_until else 0.0,
+            strikes=row.strikes if now - row.seen_at < _ROBOTS_LIFE else 0,
+        )
+        for row in connection.execute(select(hosts))
+    }
+
+
+def save_paces(connection: Connection, paces: Mapping[str, Pace], now: datetime) -> None:
+    rows = [
+        {
+            "host": host,
+            "crawl_delay": pace.crawl_delay,
+            "learned_interval": pace.learned,
+            "strikes": pace.strikes,
+            "rest_until": datetime.fromtimestamp(pace.rest_until, UTC) if pace.rest_until else None,
+            "seen_at": now,
+        }
+        for host, pace in sorted(paces.items())
+    ]
+    upsert(connection, hosts, rows)
+
+
+def resting_hosts(connection: Connection, now: datetime) -> dict[str, datetime]:
+    """Each host in backoff, and until when; the longest rest first."""
+    query = select(hosts.c.host, hosts.c.rest_until).where(hosts.c.rest_until > now)
+    return dict(connection.execute(query.order_by(hosts.c.rest_until.desc())).tuples().all())
+
+
+def load_robots(connection: Connection) -> dict[str, str]:
+    return dict(connection.execute(select(robots).where(robots.c.rules != "")).tuples().all())
+
+
+def save_robots(connection: Connection, rules: Mapping[str, str]) -> None:
+    upsert(connection, robots, [{"origin": o, "rules": text} for o, text in sorted(rules.items())])
+
+
+def load_controls(connection: Connection) -> list[str]:
+    """Origins that have answered, to ask when we doubt our own network."""
+    return list(recall(connection, "controls") or ())
+
+
+def save_controls(connection: Connection, origins: Sequence[str]) -> None:
+    if origins:
+        remember(connection, "controls", list(origins))

@@ -1,0 +1,17 @@
+"""Small named values that must survive a restart."""
+
+from typing import Any
+
+from sqlalchemy import Connection, select
+
+from storage.database import upsert
+from storage.tables import state
+
+
+def recall(connection: Connection, name: str) -> Any:
+    """The value, or None if there is none."""
+    return connection.scalar(select(state.c.value).where(state.c.name == name))
+
+
+def remember(connection: Connection, name: str, value: object) -> None:
+    upsert(connection, state, [{"name": name, "value": value}])
