@@ -1,0 +1,56 @@
+import pytest
+
+from scoring.quality.official import Evidence, official_rule
+
+REFERENCE = "modelcontextprotocol/servers"
+
+
+def registered(name, **evidence):
+    return Evidence(name, namespace=name.partition("/")[0], **evidence)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "rule"),
+    [
+        (Evidence("Notes"), None),
+        (Evidence("Notes", editor_says=True), "editor"),
+        (Evidence("Notes", flagged=True), "flagged"),
+        (Evidence("Acme", "acme/acme", flagged=True, editor_says=False), None),
+        (Evidence("pdf", "Anthropics/Skills"), "official_skill"),
+        (Evidence("pdf", under_official_heading=True), "official_skill"),
+        (Evidence("Fetch", REFERENCE, "tree/main/src/fetch"), "reference_server"),
+        (Evidence("Fetch", REFERENCE, "issues/1"), None),
+        (Evidence("Slack", f"{REFERENCE}-archived", "tree/main/src/slack"), None),
+        (registered("com.acme/mcp"), "verified_domain"),
+        (registered("uk.co.acme-notes.api/acmenotes-mcp-server"), "verified_domain"),
+        (registered("com.atlassian/jira-tools"), "verified_domain"),
+        (registered("com.acme/weather"), None),
+        (registered("com.acme/slack"), None),
+        (registered("xyz.stripe/stripe"), None),
+        (registered("com.notstripe/stripe"), None),
+        (registered("io.github.acme/github"), None),
+        (Evidence("Acme Notes MCP Server", "ACME-notes/server"), "repository_owner"),
+        (Evidence("microsoft/playwright-mcp", "microsoft/playwright-mcp"), "repository_owner"),
+        (Evidence("ada/stripe-mcp", "ada/stripe-mcp"), None),
+        (Evidence("ada/mcp-server", "ada/mcp-server"), None),
+        (Evidence("Notes", "acme-inc/notes", editor_vendor="Acme, Inc."), "repository_owner"),
+        (Evidence("Acme", "acme/acme", editor_vendor="Globex"), None),
+        (
+            registered("com.acme/notes", editor_vendor="A", editor_vendor_domain="acme.com"),
+            "verified_domain",
+        ),
+    ],
+)
+def test_rules(evidence, rule):
+    assert official_rule(evidence) == rule
+
+
+@pytest.mark.parametrize("repository", ["stripe/tools", "anthropics/skills", REFERENCE])
+@pytest.mark.parametrize("namespace", ["io.github.mallory", "com.mallory", "xyz.stripe"])
+def test_a_registry_entry_gains_nothing_by_naming_anothers_repository(namespace, repository):
+    assert official_rule(registered(f"{namespace}/stripe", repository=repository)) is None
+
+
+def test_a_registry_entry_may_name_its_own_repository():
+    own = registered("io.github.Stripe/stripe", repository="stripe/tools")
+    assert official_rule(own) == "repository_owner"
