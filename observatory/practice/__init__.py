@@ -1,0 +1,37 @@
+"""A small web on loopback, for the demo and the tests. It needs no root and reaches nothing."""
+
+from observatory.practice.sites import (
+    INWARD,
+    REFUSING,
+    Handler,
+    Request,
+    Site,
+    after,
+    endless,
+    hang,
+    in_turn,
+    raw,
+    redirect,
+    reply,
+    reset,
+    text,
+)
+from observatory.practice.web import Web
+
+__all__ = [
+    "INWARD",
+    "REFUSING",
+    "Handler",
+    "Request",
+    "Site",
+    "Web",
+    "after",
+    "endless",
+    "hang",
+    "in_turn",
+    "raw",
+    "redirect",
+    "reply",
+    "reset",
+    "text",
+]

@@ -1,0 +1,98 @@
+"""Fixtures for every test. What they start listens on loopback, and no name leads elsewhere."""
+
+import os
+
+import pytest
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from observatory.practice import Web
+from prober.settings import ProberSettings
+from tests.harness import CONTACT, Authority, Cli
+from tests.services import Postgres, Redis
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def isolated(authority):
+    """The developer's own settings reach no test, and the practice web's certificates are good."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("OBSERVATORY_")]:
+            patch.delenv(name)
+        patch.setenv("SSL_CERT_FILE", str(authority.file))
+        yield
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    return Authority(tmp_path_factory.mktemp("authority"))
+
+
+@pytest.fixture
+def web(authority):
+    """A practice web with no sites yet: `web.add("a.test", reply(404))`."""
+    with Web(certify=authority.certify) as running:
+        yield running
+
+
+@pytest.fixture
+def environment(web):
+    """Settings for `web`, with short waits. The timeout is long enough for a busy machine."""
+    return {
+        **web.environment,
+        "OBSERVATORY_CONTACT": CONTACT,
+        "OBSERVATORY_TIMEOUT": "10",
+        "OBSERVATORY_RECHECK_AFTER": "1",
+    }
+
+
+@pytest.fixture
+def settings(environment):
+    """For `open_client(settings, ports=web.ports)`. Vary them with `dataclasses.replace`."""
+    return ProberSettings.load(environment)
+
+
+@pytest.fixture
+def cli(tmp_path, environment):
+    """The real command, pointed at `web`: `cli("report", "--json").json()`."""
+    with Cli(tmp_path, environment) as runner:
+        yield runner
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis():
+    with Redis() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request, tmp_path):
+    """An empty database of each kind. To use it in `cli`: `cli.set(database_url=database_url)`."""
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path / 'observatory.db'}"
+    else:
+        with request.getfixturevalue("postgres").database() as url:
+            yield url
+
+
+@pytest.fixture
+def database(database_url):
+    from storage.database import open_database
+
+    opened = open_database(database_url)
+    yield opened
+    opened.engine.dispose()

@@ -1,0 +1,131 @@
+"""What the shared fixtures are made of: a certificate authority, and the real command."""
+
+import json
+import os
+import ssl
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import trustme
+
+ROOT = Path(__file__).parent.parent
+CONTACT = "https://observatory.test/about"
+
+
+class Authority:
+    """Issues server certificates. Clients trust it through SSL_CERT_FILE=`file`."""
+
+    def __init__(self, folder):
+        self._ca = trustme.CA()
+        self.file = folder / "authority.pem"
+        self._ca.cert_pem.write_to_path(self.file)
+        self.certify = cache(self.context)
+
+    def context(self, host, **options):
+        """Takes trustme's options, such as `not_after`."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self._ca.issue_cert(host, **options).configure_cert(context)
+        return context
+
+
+def clean_environment():
+    """This process's, less whatever would steer the command or colour its output."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("OBSERVATORY_")
+        and not name.lower().endswith("_proxy")
+        and name not in ("FORCE_COLOR", "COLUMNS")
+    }
+
+
+@dataclass
+class Finished:
+    code: int
+    stdout: str
+    stderr: str
+
+    def json(self):
+        return json.loads(self.stdout)
+
+    def json_lines(self):
+        return [json.loads(line) for line in self.stdout.splitlines()]
+
+
+class Running:
+    """A command in the background. Its output goes to files, so it never blocks on a pipe."""
+
+    def __init__(self, command, output, stdin, **options):
+        self._stdout, self._stderr = output.with_suffix(".out"), output.with_suffix(".err")
+        output.write_text(stdin, encoding="utf-8")
+        with output.open() as given, self._stdout.open("w") as out, self._stderr.open("w") as err:
+            self.process = subprocess.Popen(command, stdin=given, stdout=out, stderr=err, **options)
+
+    @property
+    def stdout(self):
+        return self._stdout.read_bytes().decode()
+
+    @property
+    def stderr(self):
+        return self._stderr.read_bytes().decode()
+
+    def finish(self, code=0, seconds=240):
+        """Fails on a traceback, or on an exit code other than `code`; None accepts any."""
+        done = Finished(self.process.wait(seconds), self.stdout, self.stderr)
+        assert code in (None, done.code), f"exit code {done.code}:\n{done.stderr[-4000:]}"
+        assert "Traceback (most recent call last)" not in done.stderr, done.stderr[-4000:]
+        return done
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+
+class Cli:
+    """Runs `observatory` in `folder`, which also holds its database. `env` may be changed."""
+
+    def __init__(self, folder, environment):
+        self.folder = folder
+        self.env = {
+            **clean_environment(),
+            "PYTHONPATH": str(ROOT),
+            "XDG_DATA_HOME": str(folder / "data"),
+            "XDG_RUNTIME_DIR": str(folder),
+            "OBSERVATORY_DATABASE_URL": f"sqlite:///{folder / 'observatory.db'}",
+            **environment,
+        }
+        self._started = []
+
+    def __call__(self, *arguments, code=0, **options):
+        return self.start(*arguments, **options).finish(code)
+
+    def start(self, *arguments, env=None, stdin="", ulimit=None):
+        """In `env`, None unsets a variable. `ulimit` is the shell's, as in "-n 256"."""
+        command = [sys.executable, "-m", "observatory", *map(str, arguments)]
+        if ulimit:
+            command = ["sh", "-c", f'ulimit {ulimit} && exec "$@"', "sh", *command]
+        variables = {**self.env, **(env or {})}
+        variables = {name: str(value) for name, value in variables.items() if value is not None}
+        output = self.folder / f".command-{len(self._started)}"
+        self._started.append(Running(command, output, stdin, cwd=self.folder, env=variables))
+        return self._started[-1]
+
+    def set(self, **settings):
+        """`cli.set(timeout=2)` sets OBSERVATORY_TIMEOUT for every later command."""
+        self.env.update({f"OBSERVATORY_{name.upper()}": value for name, value in settings.items()})
+
+    def census(self, listings, name="census.json", **fields):
+        """Write a census file of listings or bare URLs, and return its path."""
+        rows = [row if isinstance(row, dict) else {"url": row} for row in listings]
+        (self.folder / name).write_text(json.dumps({**fields, "listings": rows}))
+        return self.folder / name
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for running in self._started:
+            running.kill()
