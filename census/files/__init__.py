@@ -1,0 +1,1 @@
+"""The layers under `census.reading`: bytes to text, text to records, records to fields."""

@@ -1,0 +1,12 @@
+"""How large a census file may be, and the error for one that cannot be read."""
+
+from typing import Final
+
+MAX_LISTINGS: Final = 2_000_000
+MAX_BYTES: Final = 2_000_000_000  # once unpacked
+MAX_RECORD: Final = 16_000_000  # characters in one listing or line, which is held in memory
+MAX_DEPTH: Final = 100
+
+
+class Unreadable(Exception):
+    """The message gives the cause and the place; `read_census` adds the file's name."""
