@@ -95,4 +95,4 @@ def database(database_url):
 
     opened = open_database(database_url)
     yield opened
-    opened.engine.dispose()
+    opened.close()
