@@ -30,8 +30,6 @@ class Evidence:
     flagged: bool = False
     under_official_heading: bool = False
     editor_says: bool | None = None
-    editor_vendor: str | None = None
-    editor_vendor_domain: str | None = None
 
 
 def official_rule(evidence: Evidence) -> str | None:
@@ -48,7 +46,10 @@ def official_rule(evidence: Evidence) -> str | None:
     ):
         return "reference_server"
     domain = verified_domain(evidence.namespace)
-    if not (domain or repository) or (vendor := _vendor(evidence, domain)) is None:
+    if not (domain or repository):
+        return None
+    vendor = vendor_of(evidence.name.rpartition("/")[2], _brand(domain) if domain else "")
+    if vendor is None:
         return None
     if domain and _belongs_to(domain, vendor):
         return "verified_domain"
@@ -73,14 +74,6 @@ def _own_repository(evidence: Evidence) -> str | None:
     if (domain := verified_domain(evidence.namespace)) is None:
         return repository if owner == comparable(evidence.namespace.split(".")[2]) else None
     return repository if _belongs_to(domain, vendor_named(owner)) else None
-
-
-def _vendor(evidence: Evidence, domain: str | None) -> Vendor | None:
-    if evidence.editor_vendor and evidence.editor_vendor_domain:
-        return Vendor(evidence.editor_vendor, (evidence.editor_vendor_domain,))
-    if evidence.editor_vendor:
-        return Vendor(evidence.editor_vendor, vendor_named(evidence.editor_vendor).domains)
-    return vendor_of(evidence.name.rpartition("/")[2], _brand(domain) if domain else "")
 
 
 def _belongs_to(domain: str, vendor: Vendor) -> bool:

@@ -33,12 +33,7 @@ def registered(name, **evidence):
         (Evidence("microsoft/playwright-mcp", "microsoft/playwright-mcp"), "repository_owner"),
         (Evidence("ada/stripe-mcp", "ada/stripe-mcp"), None),
         (Evidence("ada/mcp-server", "ada/mcp-server"), None),
-        (Evidence("Notes", "acme-inc/notes", editor_vendor="Acme, Inc."), "repository_owner"),
-        (Evidence("Acme", "acme/acme", editor_vendor="Globex"), None),
-        (
-            registered("com.acme/notes", editor_vendor="A", editor_vendor_domain="acme.com"),
-            "verified_domain",
-        ),
+        (Evidence("Acme, Inc.", "acme-inc/notes"), "repository_owner"),
     ],
 )
 def test_rules(evidence, rule):

@@ -1,0 +1,64 @@
+"""What GitHub last said of each repository. It outlives snapshots, so it is fetched only once."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import date, datetime
+from typing import Final
+
+from sqlalchemy import BigInteger, Boolean, Column, Connection, Date, Table, Text, select
+
+from storage.database import upsert
+from storage.state import recall, remember
+from storage.tables import Moment, metadata
+
+_REVISION: Final = "repository_facts_revision"
+
+repositories: Final = Table(
+    "repositories",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("tried_at", Moment, nullable=False),
+    Column("facts_at", Moment),
+    Column("moved_to", Text),
+    Column("stars", BigInteger),
+    Column("forks", BigInteger),
+    Column("pushed_at", Date),
+    Column("released_at", Date),
+    Column("archived", Boolean),
+    Column("license", Text),
+    Column("etag", Text),
+    Column("release_etag", Text),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    name: str  # owner/name as listed, in lower case
+    tried_at: datetime
+    facts_at: datetime | None = None  # when GitHub last confirmed them; None if it showed none
+    moved_to: str | None = None  # its present owner/name, if that is another
+    stars: int | None = None
+    forks: int | None = None
+    pushed_at: date | None = None
+    released_at: date | None = None
+    archived: bool | None = None
+    license: str | None = None  # an SPDX identifier, or "none"
+    etag: str | None = None
+    release_etag: str | None = None
+
+
+def all_repositories(connection: Connection) -> dict[str, Repository]:
+    return {row[0]: Repository(*row) for row in connection.execute(select(repositories))}
+
+
+def save_repositories(connection: Connection, found: Sequence[Repository]) -> None:
+    upsert(connection, repositories, [asdict(repository) for repository in found])
+
+
+def announce_facts(connection: Connection) -> None:
+    """Tell running sites to rank anew. Doing so after every repository would keep them busy."""
+    remember(connection, _REVISION, facts_revision(connection) + 1)
+
+
+def facts_revision(connection: Connection) -> int:
+    return recall(connection, _REVISION) or 0
