@@ -1,0 +1,41 @@
+"""Audits as their authors write them: plain dicts."""
+
+from hypothesis import strategies as st
+
+KEYS = ("agent_ready", "api_quality", "openness", "built_in_ai", "automation")
+VERDICTS = ("full", "partial", "disputed", "none", "n/a")
+
+
+def cited(quote="It does.", url="https://acme.test/docs", kind="claimed-docs"):
+    return {"kind": kind, "url": url, "quote": quote}
+
+
+def story(name="cli", **fields):
+    usual = {"title": "Has a CLI", "dimension": "agent_ready", "weight": 2, "quality": 7}
+    return {"id": name, **usual, "verdict": "full", "evidence": [cited()], **fields}
+
+
+def audit(*stories, product="Acme", **fields):
+    return {"product": product, "stories": list(stories), **fields}
+
+
+def audit_of(rows, **fields):
+    """From (dimension, weight, quality, verdict) rows."""
+    names = ("dimension", "weight", "quality", "verdict")
+    stories = (story(f"s{n}", **dict(zip(names, row, strict=True))) for n, row in enumerate(rows))
+    return audit(*stories, **fields)
+
+
+def random_rows(rng, count):
+    return [
+        (rng.choice(KEYS), rng.randint(1, 3), rng.randint(0, 10), rng.choice(VERDICTS))
+        for _ in range(count)
+    ]
+
+
+any_rows = st.lists(
+    st.tuples(
+        st.sampled_from(KEYS), st.integers(1, 3), st.integers(0, 10), st.sampled_from(VERDICTS)
+    ),
+    max_size=25,
+)
