@@ -1,0 +1,81 @@
+"""What a view answers with: a page still to be rendered, finished bytes, or a problem."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from http import HTTPStatus
+from typing import Any, Final
+
+from prober.text import csv_cell
+
+HTML: Final = "text/html; charset=utf-8"
+SVG: Final = "image/svg+xml"
+WITHHELD_HEADER: Final = "Observatory-Withheld-Rows"
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    body: bytes
+    content_type: str
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class Page:
+    """A template and its variables. It also sees `site`, and `root`, the way up to the top."""
+
+    def __init__(self, template: str, /, **variables: Any) -> None:
+        self.template = template
+        self.variables = variables
+
+
+class Problem(Exception):
+    """A request that cannot be met: RFC 9457 JSON from the API, an error page from the site."""
+
+    def __init__(
+        self,
+        status: int,
+        detail: str,
+        *,
+        parameter: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(detail)
+        self.status = status
+        self.title = HTTPStatus(status).phrase
+        self.detail = detail
+        self.parameter = parameter
+        self.headers = headers or {}
+
+    def as_document(self) -> Document:
+        fields = {
+            "type": "about:blank",
+            "title": self.title,
+            "status": self.status,
+            "detail": self.detail,
+            **({"parameter": self.parameter} if self.parameter is not None else {}),
+        }
+        return Document(json_bytes(fields), "application/problem+json", self.status, self.headers)
+
+
+def json_bytes(data: object) -> bytes:
+    """JSON that stays data even when it is pasted into a script element."""
+    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
+    return text.replace("<", "\\u003c").replace(">", "\\u003e").encode() + b"\n"
+
+
+def as_json(data: object, status: int = 200) -> Document:
+    return Document(json_bytes(data), "application/json", status)
+
+
+def as_csv(
+    columns: Sequence[str], rows: Iterable[Mapping[str, Any]], withheld: int | None = None
+) -> Document:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(columns)
+    writer.writerows([csv_cell(row.get(column)) for column in columns] for row in rows)
+    headers = {} if withheld is None else {WITHHELD_HEADER: str(withheld)}
+    return Document(text.getvalue().encode(), "text/csv; charset=utf-8", headers=headers)

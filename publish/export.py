@@ -1,0 +1,55 @@
+"""The site and the API's documents as static files."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from publish.documents import Problem
+from publish.folders import replacing
+from publish.rendering import assets, render
+from publish.section import Route
+from publish.sections import all_sections
+from publish.site import Publisher, Site
+from storage.database import Database
+
+
+@dataclass(frozen=True)
+class Exported:
+    files: int
+    index: Path
+
+
+def export_site(
+    database: Database,
+    folder: Path,
+    *,
+    publisher: Publisher | None = None,
+    progress: Callable[[int], None] = lambda files: None,
+) -> Exported:
+    """Replace `folder` with the site as of one moment. Settings come from the environment,
+    unless a `publisher` brings its own.
+    """
+    publisher = publisher or Publisher.from_environment()
+    with replacing(folder) as draft, publisher.visit(database, static=True) as site:
+        for name, asset in assets().items():
+            draft.write(name, asset.body)
+        for section in all_sections().values():
+            for route in section.routes:
+                for name, body in _files(route, site):
+                    draft.write(name, body)
+                    progress(len(draft.files))
+    return Exported(len(draft.files), folder.resolve() / "index.html")
+
+
+def _files(route: Route, site: Site) -> Iterator[tuple[str, bytes]]:
+    if route.exported is False:
+        return
+    defaults = {parameter.name: parameter.default for parameter in route.parameters}
+    pattern = route.file
+    for values in [{}] if route.exported is True else route.exported(site):
+        name = pattern.format_map(values)
+        try:
+            yield name, render(route.view(site, {**defaults, **values}), site, name).body
+        except Problem as problem:
+            if problem.status != 404:
+                raise

@@ -1,0 +1,92 @@
+"""From a view's answer to bytes: the templates, their filters, and the one stylesheet."""
+
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, Final
+
+from jinja2 import (
+    ChoiceLoader,
+    Environment,
+    FileSystemLoader,
+    PrefixLoader,
+    StrictUndefined,
+    pass_context,
+)
+from jinja2.runtime import Context
+from markupsafe import Markup
+
+from prober.version import VERSION
+from publish import formats, wording
+from publish.documents import HTML, SVG, Document, Page
+from publish.section import Block, Slot
+from publish.sections import all_sections
+from publish.site import Site
+
+HERE: Final = Path(__file__).parent
+# Also a <meta> of every page, since a static host sends no header of ours.
+CONTENT_SECURITY_POLICY: Final = (
+    "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; "
+    "form-action 'self'; base-uri 'none'"
+)
+
+
+def render(answer: Page | Document, site: Site | None, path: str) -> Document:
+    """`path` is the page's own. There is no `site` on the page for a database that is down."""
+    if isinstance(answer, Document):
+        return answer
+    root = "../" * path.count("/")
+    return Document(_fill(answer, {"site": site, "root": root, "path": path}).encode(), HTML)
+
+
+@cache
+def assets() -> dict[str, Document]:
+    """The files that need no database, so that even the page for an outage is styled."""
+    styles = [*sorted(HERE.glob("assets/*.css")), *sorted(HERE.glob("sections/*/style.css"))]
+    stylesheet = b"\n".join(file.read_bytes() for file in styles)
+    return {
+        "assets/site.css": Document(stylesheet, "text/css; charset=utf-8"),
+        "assets/icon.svg": Document((HERE / "assets/icon.svg").read_bytes(), SVG),
+    }
+
+
+def _fill(page: Page, frame: dict[str, Any]) -> str:
+    return _environment().get_template(page.template).render(frame | page.variables)
+
+
+@cache
+def _blocks_of(slot: Slot) -> list[Block]:
+    found = (block for section in all_sections().values() for block in section.blocks)
+    return sorted((block for block in found if block.slot == slot), key=lambda block: block.order)
+
+
+@pass_context
+def _blocks(context: Context, slot: Slot, *subject: object) -> Markup:
+    frame = {name: context[name] for name in ("site", "root", "path")}
+    pages = (block.fill(frame["site"], *subject) for block in _blocks_of(slot))
+    return Markup("".join(_fill(page, frame) for page in pages if page))
+
+
+@cache
+def _environment() -> Environment:
+    sections = all_sections()
+    own = {name: FileSystemLoader(HERE / "sections" / name / "templates") for name in sections}
+    environment = Environment(
+        loader=ChoiceLoader([FileSystemLoader(HERE / "templates"), PrefixLoader(own)]),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    links = (link for section in sections.values() for link in section.links)
+    environment.filters.update(formats.FILTERS)
+    environment.globals.update(
+        blocks=_blocks,
+        navigation=sorted(links, key=lambda link: link.order),
+        policy=CONTENT_SECURITY_POLICY,
+        style_version=blake2b(assets()["assets/site.css"].body, digest_size=4).hexdigest(),
+        version=VERSION,
+        words=wording,
+    )
+    return environment

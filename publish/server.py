@@ -1,0 +1,193 @@
+"""The HTTP server: every section's routes, with their headers and errors."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Final
+
+import structlog
+from aiohttp import web
+
+from prober.errors import ObservatoryError
+from publish.answering import TRUST_SECONDS, Answer, Answerer
+from publish.documents import WITHHELD_HEADER, Document, Page, Problem, as_json
+from publish.parameters import Asked, read_parameters
+from publish.rendering import CONTENT_SECURITY_POLICY, assets, render
+from publish.section import Action, Route, Submission
+from publish.sections import all_sections
+from publish.site import Publisher, Site
+from storage.database import Database
+
+Handler = Callable[[web.Request], Awaitable[web.Response]]
+log: Final = structlog.get_logger()
+_BODY_SECONDS: Final = 10
+_ASSET_SECONDS: Final = 86400
+_ALWAYS: Final = {
+    "Content-Security-Policy": f"{CONTENT_SECURITY_POLICY}; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Access-Control-Allow-Origin": "*",
+    "Access-Control-Expose-Headers": f"ETag, Retry-After, {WITHHELD_HEADER}",
+}
+_PREFLIGHT: Final = {
+    "Access-Control-Allow-Headers": "If-None-Match, Content-Type",
+    "Access-Control-Max-Age": "86400",
+}
+
+
+def make_app(
+    connect: Callable[[], Database], publisher: Publisher, trust_seconds: float = TRUST_SECONDS
+) -> web.Application:
+    """`connect` is called on first use, and again until it succeeds."""
+    answerer = Answerer(connect, publisher, trust_seconds)
+    handlers: dict[str, dict[str, Handler]] = {
+        "healthz": {"GET": partial(_health, answerer)},
+    }
+    for path, asset in assets().items():
+        handlers[path] = {"GET": partial(_asset, Answer.of(asset))}
+    for section in all_sections().values():
+        for route in (route for route in section.routes if route.served):
+            for path in dict.fromkeys([route.file, route.path]):
+                handlers.setdefault(path, {})["GET"] = partial(_read, answerer, route)
+            if route.path.rpartition("/")[2] == "index.html":
+                handlers[route.path.removesuffix("index.html")] = handlers[route.path]
+        for action in section.actions:
+            handlers.setdefault(action.path, {})["POST"] = partial(_submit, answerer, action)
+
+    app = web.Application()
+    # A path with a suffix comes before the same path without one.
+    for path in sorted(handlers, key=lambda path: (path.count("{"), -len(path))):
+        app.router.add_route("*", f"/{path}", _dispatcher(answerer, handlers[path]))
+    app.router.add_route("*", r"/{rest:[\s\S]*}", _dispatcher(answerer, {}, set(handlers)))
+
+    async def close(_: web.Application) -> None:
+        await asyncio.to_thread(answerer.close)
+
+    app.on_cleanup.append(close)
+    return app
+
+
+def _dispatcher(
+    answerer: Answerer, methods: dict[str, Handler], known: set[str] | None = None
+) -> Handler:
+    if "GET" in methods:
+        methods = {**methods, "HEAD": methods["GET"]}
+    allowed = ", ".join([*methods, "OPTIONS"])
+
+    async def dispatch(request: web.Request) -> web.Response:
+        try:
+            if handler := methods.get(request.method):
+                return await handler(request)
+            if known is not None:
+                return _near_miss(request.path, known)
+            if request.method != "OPTIONS":
+                raise Problem(405, f"This address takes {allowed}.", headers={"Allow": allowed})
+            headers = {"Allow": allowed, "Access-Control-Allow-Methods": allowed}
+            return web.Response(status=204, headers=_ALWAYS | _PREFLIGHT | headers)
+        except Exception as error:
+            return await _explain(answerer, request, _as_problem(error))
+
+    return dispatch
+
+
+async def _read(answerer: Answerer, route: Route, request: web.Request) -> web.Response:
+    asked = _asked(request, route)
+
+    def build(site: Site) -> Document:
+        return render(route.view(site, asked), site, route.path.format_map(asked))
+
+    answer = await answerer.answer((route.path, *asked.values()), build)
+    return _conditional(request, answer, route.max_age)
+
+
+async def _asset(answer: Answer, request: web.Request) -> web.Response:
+    return _conditional(request, answer, _ASSET_SECONDS)
+
+
+def _conditional(request: web.Request, answer: Answer, max_age: int) -> web.Response:
+    life = f"max-age={max_age}" if max_age else "no-cache"
+    headers = {"ETag": answer.etag, "Cache-Control": f"public, {life}"}
+    wanted = request.headers.get("If-None-Match")
+    if wanted and (answer.etag in wanted or wanted == "*"):
+        return web.Response(status=304, headers=_ALWAYS | headers)
+    return _respond(answer.document, headers)
+
+
+async def _submit(answerer: Answerer, action: Action, request: web.Request) -> web.Response:
+    asked, body = _asked(request, action), await _body(request, action.body_limit)
+    headers = {name.lower(): ", ".join(request.headers.getall(name)) for name in request.headers}
+    submission = Submission(asked, body, headers, request.remote)
+    document = await answerer.run(lambda site: action.handler(site, submission))
+    answerer.distrust()
+    return _respond(document)
+
+
+async def _health(answerer: Answerer, request: web.Request) -> web.Response:
+    await answerer.run(lambda site: site.snapshot)
+    return _respond(as_json({"status": "ok"}))
+
+
+def _asked(request: web.Request, route: Route | Action) -> Asked:
+    if not route.parameters:
+        return {}
+    has_query = len(route.parameters) > len(request.match_info)
+    given = [*request.match_info.items(), *(request.query.items() if has_query else ())]
+    return read_parameters(route.parameters, given, strict=route.api is not None)
+
+
+async def _body(request: web.Request, limit: int) -> bytes:
+    body = b""
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            while chunk := await request.content.read(limit + 1):
+                body += chunk
+                if len(body) > limit:
+                    raise Problem(413, f"The body may have at most {limit:,} bytes.")
+    except TimeoutError:
+        raise Problem(408, "The body did not arrive in time.") from None
+    except (web.RequestPayloadError, ConnectionError):
+        raise Problem(400, "The body is cut short or wrongly encoded.") from None
+    return body
+
+
+def _near_miss(path: str, known: set[str]) -> web.Response:
+    """`/trends` and `/directory` are how people type `/trends.html` and `/directory/`."""
+    name = path[1:]
+    for target in (f"{name}.html", f"{name}/"):
+        if name.isalpha() and target in known:
+            return web.Response(status=308, headers=_ALWAYS | {"Location": target})
+    raise Problem(404, "There is nothing at this address.")
+
+
+def _as_problem(error: Exception) -> Problem:
+    """The cause goes to the log only: it may name the database's host or a file."""
+    if isinstance(error, Problem):
+        return error
+    if isinstance(error, ObservatoryError):
+        log.warning("data_unavailable", cause=str(error))
+        detail = "The data cannot be read at the moment. Try again shortly."
+        return Problem(503, detail, headers={"Retry-After": "5"})
+    log.error("request_failed", exc_info=error)
+    return Problem(500, "Something went wrong on our side, and has been logged.")
+
+
+async def _explain(answerer: Answerer, request: web.Request, problem: Problem) -> web.Response:
+    if request.path.startswith("/api/") or "text/html" not in request.headers.get("Accept", ""):
+        return _respond(problem.as_document())
+    page, path = Page("error.html", problem=problem), request.rel_url.raw_path[1:]
+    shown = render(page, None, path)
+    if problem.status < 500:
+        try:
+            shown = await answerer.run(lambda site: render(page, site, path))
+        except ObservatoryError as error:
+            log.warning("data_unavailable", cause=str(error))
+    return _respond(Document(shown.body, shown.content_type, problem.status, problem.headers))
+
+
+def _respond(document: Document, caching: dict[str, str] | None = None) -> web.Response:
+    headers = {
+        **_ALWAYS,
+        **(caching or {"Cache-Control": "no-store"}),
+        **document.headers,
+        "Content-Type": document.content_type,
+    }
+    return web.Response(body=document.body, status=document.status, headers=headers)

@@ -1,0 +1,18 @@
+"""The settings of the site."""
+
+import re
+from dataclasses import dataclass
+
+from prober.environment import Settings, setting
+
+
+def _site_url(text: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/?#@]+(/[^\s?#]*)?", text):
+        raise ValueError(f"{text!r} is not an http(s) address with no query or credentials")
+    return text.rstrip("/") + "/"
+
+
+@dataclass(frozen=True)
+class SiteSettings(Settings):
+    site_url: str | None = setting(None, _site_url)  # for citations; links stay relative
+    data_licence: str = setting("CC BY 4.0", str)

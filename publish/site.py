@@ -1,0 +1,186 @@
+"""What a view sees: the data at one moment, and values that are kept between requests."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import wraps
+from typing import Any, Generic, Self, TypeVar, cast, overload
+
+from sqlalchemy import Connection
+
+from prober.do_not_list import DoNotList, DoNotListFile
+from prober.settings import ProberSettings
+from publish.formats import day
+from publish.listings import Entry, Listings
+from publish.settings import SiteSettings
+from storage import browsing
+from storage.browsing import Check
+from storage.cycles import Cycle, Status, all_cycles
+from storage.database import Database
+from storage.snapshots import Snapshot, current_snapshot
+from storage.withheld import Withheld, withheld_in
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Kept:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    key: object = field(default_factory=object)
+    value: Any = None
+
+
+class Publisher:
+    """What outlives a request: the settings, the do-not-list file and the kept values."""
+
+    def __init__(self, settings: SiteSettings, prober: ProberSettings) -> None:
+        self.settings = settings
+        self.prober = prober
+        self.do_not_list = DoNotListFile(prober.do_not_list)
+        self._kept: dict[Hashable, _Kept] = {}
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        return cls(SiteSettings.load(), ProberSettings.load())
+
+    @contextmanager
+    def visit(
+        self, database: Database, *, version: Hashable = None, static: bool = False
+    ) -> Iterator["Site"]:
+        """`version` names the state of the database; with none, it may be any."""
+        with ExitStack() as transaction:
+            yield Site(self, database, transaction, version or object(), static)
+
+    def keep(self, name: Hashable, key: object, build: Callable[[], T]) -> T:
+        """The value last built under this name, if its key is equal. One thread builds it."""
+        kept = self._kept.setdefault(name, _Kept())
+        with kept.lock:
+            if kept.key != key:
+                kept.value, kept.key = build(), key
+            return cast(T, kept.value)
+
+
+class _Once(Generic[T]):
+    """`cached_property` without Python 3.11's lock, which all instances share."""
+
+    def __init__(self, compute: Callable[["Site"], T]) -> None:
+        self._compute = compute
+
+    @overload
+    def __get__(self, site: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, site: "Site", owner: type) -> T: ...
+    def __get__(self, site: "Site | None", owner: type) -> T | Self:
+        if site is None:
+            return self
+        value = vars(site)[self._compute.__name__] = self._compute(site)
+        return value
+
+
+class Site:
+    """One request's, or one whole export's, view of the data. Treat what it gives as read-only."""
+
+    def __init__(
+        self,
+        publisher: Publisher,
+        database: Database,
+        transaction: ExitStack,
+        version: Hashable,
+        static: bool,
+    ) -> None:
+        self.publisher = publisher
+        self.settings = publisher.settings
+        self.database = database
+        self.do_not_list: DoNotList = publisher.do_not_list.current()
+        self.version = version, self.do_not_list
+        self.static = static  # an export: no query strings, and no submissions
+        self.now = datetime.now(UTC)
+        self.values: dict[Hashable, Any] = {}
+        self._transaction = transaction
+
+    @_Once
+    def connection(self) -> Connection:
+        """For reading. It sees the moment at which it was first used."""
+        return self._transaction.enter_context(self.database.read())
+
+    @_Once
+    def snapshot(self) -> Snapshot | None:
+        return current_snapshot(self.connection)
+
+    @_Once
+    def cycles(self) -> list[Cycle]:
+        """The complete ones, withdrawn or not, oldest first. The same list until one changes."""
+        return self.publisher.keep(
+            "cycles",
+            browsing.cycle_states(self.connection),
+            lambda: [x for x in all_cycles(self.connection) if x.status == Status.COMPLETE],
+        )
+
+    @_Once
+    def published(self) -> list[Cycle]:
+        return [cycle for cycle in self.cycles if cycle.is_published]
+
+    @_Once
+    def latest(self) -> Cycle | None:
+        return self.published[-1] if self.published else None
+
+    @_Once
+    def snapshot_day(self) -> str:
+        if self.snapshot is None:
+            return "none yet"
+        return day(self.snapshot.snapshot_date) if self.snapshot.snapshot_date else "undated"
+
+    @_Once
+    def measurement_day(self) -> str:
+        return day(self.latest.finished_at) if self.latest else "none yet"
+
+    @_Once
+    def listings(self) -> Listings:
+        """The same object until the snapshot or the do-not-list changes, so it serves as a key."""
+        key = self.snapshot, self.do_not_list
+        return self.publisher.keep("listings", key, self._read_listings)
+
+    @_Once
+    def latest_checks(self) -> Mapping[int | None, Check]:
+        """By `Entry.ring`: each URL's newest published result."""
+        found = self.publisher.keep(
+            "latest checks", self.cycles, lambda: browsing.latest_checks(self.connection)
+        )
+        return cast(Mapping[int | None, Check], found)
+
+    def withheld(self, snapshot_id: int) -> Withheld:
+        return self.publisher.keep(
+            ("withheld", snapshot_id),
+            self.do_not_list,
+            lambda: withheld_in(self.connection, snapshot_id, self.do_not_list),
+        )
+
+    def _read_listings(self) -> Listings:
+        if self.snapshot is None:
+            return Listings()
+        hidden = self.withheld(self.snapshot.id).slugs
+        rows = browsing.stored_listings(self.connection, self.snapshot.id)
+        return Listings((Entry(*row) for row in rows if row.slug not in hidden), len(hidden))
+
+
+def kept(
+    key: Callable[[Site], object] = lambda site: site.version,
+) -> Callable[[Callable[[Site], T]], Callable[[Site], T]]:
+    """Keep a function's value until `key` changes; the key is worked out once per request.
+
+    The default key changes with every commit, which is all the time while a cycle runs. Anything
+    slow should name what it depends on: `@kept(lambda site: (site.listings, a_cheap_query))`.
+    """
+
+    def decorate(build: Callable[[Site], T]) -> Callable[[Site], T]:
+        @wraps(build)
+        def value(site: Site) -> T:
+            if build not in site.values:
+                site.values[build] = site.publisher.keep(build, key(site), lambda: build(site))
+            return cast(T, site.values[build])
+
+        return value
+
+    return decorate

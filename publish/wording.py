@@ -1,0 +1,103 @@
+"""What the site calls each class, outcome and reason, and what each does and does not show."""
+
+from dataclasses import dataclass
+from typing import Final
+
+from prober.outcomes import Outcome, Reason, UrlClass
+
+
+@dataclass(frozen=True, slots=True)
+class ClassWords:
+    one: str
+    many: str
+    headline: str  # the report's field
+    verb: str
+    what: str
+    responded_means: str
+
+
+CLASSES: Final = {
+    UrlClass.REPOSITORY: ClassWords(
+        one="Repository",
+        many="Repositories",
+        headline="resolves_share",
+        verb="resolved",
+        what="A project on a code forge such as GitHub.",
+        responded_means="The forge answered, which it also does for a project that has been "
+        "deleted. So the headline counts only pages that resolve: a page or a redirect. "
+        "It says nothing about whether the code runs.",
+    ),
+    UrlClass.HOMEPAGE: ClassWords(
+        one="Homepage",
+        many="Homepages",
+        headline="responded_share",
+        verb="responded",
+        what="A product's site, its documentation or a package registry's page.",
+        responded_means="A web server answered, even if with an error page. It shows that the "
+        "site is being served, and nothing about the product behind it.",
+    ),
+    UrlClass.HOSTED_ENDPOINT: ClassWords(
+        one="Hosted endpoint",
+        many="Hosted endpoints",
+        headline="responded_share",
+        verb="responded",
+        what="An address meant for programs: an MCP, A2A or API endpoint.",
+        responded_means="A server answered a plain request. A working endpoint often refuses one "
+        "or asks for a login, so those count, as do errors. We never speak its protocol, so this "
+        "does not show that an agent works.",
+    ),
+}
+
+OUTCOMES: Final = {
+    Outcome.RESPONDED: "Responded",
+    Outcome.BOT_FILTERED: "Bot-filtered",
+    Outcome.NO_RESPONSE: "No response",
+    Outcome.NOT_CHECKED: "Not checked",
+}
+
+REASONS: Final = {
+    Reason.OK: "Served a page (2xx)",
+    Reason.REDIRECT: "Redirected (3xx); we do not follow",
+    Reason.AUTH_REQUIRED: "Asked for a login (401)",
+    Reason.PAYMENT_REQUIRED: "Asked for payment (402)",
+    Reason.NOT_FOUND: "Said that there is no such page (404, 410)",
+    Reason.METHOD_NOT_ACCEPTED: "Declined a plain GET (405, 406), as MCP endpoints do",
+    Reason.CLIENT_ERROR: "Gave another 4xx status",
+    Reason.SERVER_ERROR: "Reported an error of its own (5xx)",
+    Reason.PLATFORM_ERROR: "The hosting platform answered with its error page",
+    Reason.CHALLENGE: "Showed a challenge meant to stop bots",
+    Reason.FORBIDDEN: "Refused us (403, 999)",
+    Reason.RATE_LIMITED: "Asked us to slow down (429)",
+    Reason.DNS: "The name could not be looked up",
+    Reason.CONNECT: "No connection could be made",
+    Reason.TLS: "The secure handshake or the certificate failed",
+    Reason.TIMEOUT: "No answer came in time",
+    Reason.DISCONNECTED: "The connection closed with no answer",
+    Reason.MALFORMED: "What came back was not HTTP",
+    Reason.ROBOTS_DISALLOWED: "Its robots.txt asks us not to request it",
+    Reason.ROBOTS_UNAVAILABLE: "Its robots.txt could not be read, so we stayed out",
+    Reason.PRIVATE_ADDRESS: "It points to a private or local address",
+    Reason.HOST_BACKOFF: "The host asked for a longer rest than we wait",
+    Reason.WINDOW_CLOSED: "The cycle ended before its turn",
+    Reason.OWN_NETWORK: "Our own connection could not be shown to work",
+    Reason.DO_NOT_LIST: "It is on the do-not-list",
+    Reason.NO_URL: "The listing gives no URL",
+    Reason.TEMPLATE: "The URL is a placeholder to be filled in",
+    Reason.TEMPORARY_TUNNEL: "The URL is a temporary tunnel",
+    Reason.INVALID_URL: "The URL is not a valid web address",
+}
+
+_KINDS: Final = {
+    "mcp_server": "MCP servers",
+    "agent_skill": "Agent skills",
+    "agent_project": "Agent projects",
+    "bot_template": "Bot templates",
+    "hf_space": "Hugging Face Spaces",
+    "a2a_agent": "A2A agents",
+    "unspecified": "Kind not given",
+}
+
+
+def kind(name: str | None) -> str:
+    """The plural name of a kind of listing. One that we do not know is shown as listed."""
+    return _KINDS.get(name or "unspecified", name or "")

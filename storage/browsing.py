@@ -1,0 +1,150 @@
+"""The queries behind the site and the API."""
+
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, func, select
+
+from census.listing import Listing
+from storage.cycles import PUBLISHED
+from storage.database import Database, DatabaseAway
+from storage.results import public_row
+from storage.tables import cycles, listings, results, urls
+
+
+class StoredListing(NamedTuple):
+    slug: str
+    listing: Listing
+    ring: int | None
+    url_class: str | None
+    uncheckable: str | None
+
+
+class Check(NamedTuple):
+    """One URL's result in one published cycle."""
+
+    ring: int
+    cycle_id: int
+    url: str
+    url_class: str
+    outcome: str
+    reason: str
+    status: int | None
+    via: str | None
+    checked_at: datetime
+    duration_ms: int | None
+    detail: str | None
+
+
+class ChangeWatch:
+    """A cheap stamp that differs after any program's commit. For one thread at a time."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._connection: Connection | None = None
+        self._epoch = 0
+        self._inode: int | None = None
+
+    def stamp(self) -> Hashable:
+        self._follow_file()
+        try:
+            return self._ask()
+        except DatabaseAway:  # perhaps only this connection, after a restart
+            return self._ask()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.invalidate()
+            self._connection.close()
+        self._connection = None
+
+    def _ask(self) -> Hashable:
+        # SQLite's counter belongs to a connection, so one is kept, and a new one starts an epoch.
+        query = "PRAGMA data_version" if self._database.file else "SELECT pg_current_snapshot()"
+        try:
+            with self._database.explaining_failures():
+                if self._connection is None:
+                    self._connection = self._database.engine.connect()
+                    self._epoch += 1
+                with self._connection.begin():
+                    return self._epoch, self._connection.exec_driver_sql(query).scalar()
+        except BaseException:
+            self.close()
+            raise
+
+    def _follow_file(self) -> None:
+        """Open connections would go on reading a file that a restored backup has replaced."""
+        if not (file := self._database.file):
+            return
+        try:
+            inode = file.stat().st_ino
+        except OSError as error:
+            raise DatabaseAway(f"cannot use the database {file}: {error.strerror}") from None
+        if self._inode not in (None, inode):
+            self.close()
+            self._database.close()
+        self._inode = inode
+
+
+def cycle_states(connection: Connection) -> tuple[tuple[Any, ...], ...]:
+    """All that can change about finished cycles, without their bulk."""
+    columns = cycles.c["id", "finished_at", "withdrawn_at", "withdrawn_reason"]
+    query = select(*columns).where(cycles.c.status == "complete").order_by(cycles.c.id)
+    return tuple(map(tuple, connection.execute(query)))
+
+
+def stored_listings(connection: Connection, snapshot_id: int) -> Iterator[StoredListing]:
+    fields = "url", "name", "description", "source", "kind", "listed_id", "category", "facts"
+    of_listing = (urls.c.snapshot_id == listings.c.snapshot_id) & (urls.c.ring == listings.c.ring)
+    query = (
+        select(*listings.c["slug", "ring", "uncheckable"], urls.c.url_class, *listings.c[fields])
+        .outerjoin(urls, of_listing)
+        .where(listings.c.snapshot_id == snapshot_id)
+        .order_by(listings.c.position)
+    )
+    for slug, ring, uncheckable, url_class, *listed in connection.execute(query):
+        yield StoredListing(slug, Listing(*listed), ring, url_class, uncheckable)
+
+
+def published_checks(connection: Connection, rings: Collection[int] | None = None) -> list[Check]:
+    """Of these URLs, or of all; the newest first."""
+    query = select(*results.c[Check._fields]).join(cycles).where(PUBLISHED)
+    if rings is not None:
+        query = query.where(results.c.ring.in_(rings))
+    return [Check(*row) for row in connection.execute(query.order_by(results.c.cycle_id.desc()))]
+
+
+def latest_checks(connection: Connection) -> dict[int, Check]:
+    newest = (
+        select(results.c.ring, func.max(results.c.cycle_id).label("cycle_id"))
+        .where(results.c.cycle_id.in_(select(cycles.c.id).where(PUBLISHED)))
+        .group_by(results.c.ring)
+        .subquery()
+    )
+    same = (results.c.ring == newest.c.ring) & (results.c.cycle_id == newest.c.cycle_id)
+    rows = connection.execute(select(*results.c[Check._fields]).join(newest, same))
+    return {row.ring: Check(*row) for row in rows}
+
+
+def matching_results(
+    connection: Connection, cycle_id: int, filters: Mapping[str, str | None]
+) -> list[tuple[int, int]]:
+    """The position and ring of each row whose columns equal the filters that are set."""
+    conditions = [results.c[name] == value for name, value in filters.items() if value]
+    query = select(results.c.position, results.c.ring).where(results.c.cycle_id == cycle_id)
+    rows = connection.execute(query.where(*conditions).order_by(results.c.position))
+    return [(position, ring) for position, ring in rows]
+
+
+def results_at(
+    connection: Connection, cycle_id: int, positions: Collection[int]
+) -> list[dict[str, Any]]:
+    """The public rows at these positions, however many they are."""
+    if not positions:
+        return []
+    span = results.c.position.between(min(positions), max(positions))
+    query = select(results).where(results.c.cycle_id == cycle_id, span).order_by(results.c.position)
+    wanted = set(positions)
+    rows = connection.execute(query)
+    return [public_row(row._mapping) for row in rows if row.position in wanted]
