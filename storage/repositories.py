@@ -28,6 +28,7 @@ repositories: Final = Table(
     Column("license", Text),
     Column("etag", Text),
     Column("release_etag", Text),
+    Column("failed", Boolean, nullable=False),
 )
 
 
@@ -45,6 +46,7 @@ class Repository:
     license: str | None = None  # an SPDX identifier, or "none"
     etag: str | None = None
     release_etag: str | None = None
+    failed: bool = False  # the last try got no usable answer, so the next run tries again
 
 
 def all_repositories(connection: Connection) -> dict[str, Repository]:

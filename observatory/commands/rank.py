@@ -1,46 +1,121 @@
 """`observatory rank`: score and order a file of items, or the stored census."""
 
+import gc
 import json
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from observatory.output import JsonFlag, print_table
+from observatory.output import JsonFlag, print_json, print_table
 from prober.errors import InputError
 from prober.text import printable
 
+if TYPE_CHECKING:
+    from scoring.quality.score import Scored
+
 app = typer.Typer()
+# Every item, the one to explain, and the id of each if they are stored listings.
+_Found = tuple[list["Scored"], "Scored | None", dict["Scored", str]]
 
 
 @app.command()
 def rank(
-    file: Annotated[Path, typer.Argument(help='A JSON file: {"items": [...]}.')],
-    as_of: Annotated[str | None, typer.Option(metavar="YYYY-MM-DD")] = None,
-    explain: Annotated[str | None, typer.Option(metavar="NAME")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(help='JSON, {"items": [...]}. Default: the stored census.')
+    ] = None,
+    as_of: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="Count ages to this day, not today.")
+    ] = None,
+    explain: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Write out this item's arithmetic.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Work out quality scores, and print the items in Recommended order."""
+    """Print quality scores, in Recommended order."""
     from scoring.quality import fields
-    from scoring.quality.explain import explanation
-    from scoring.quality.formula import FORMULA_VERSION
-    from scoring.quality.items_file import read_items
     from scoring.quality.order import in_order
-    from scoring.quality.score import score_items
 
     try:
         day = datetime.now(UTC).date() if as_of is None else fields.day(as_of)
     except ValueError as error:
         raise InputError(f"--as-of {error}") from None
-    ranked = in_order(score_items(read_items(file), day))
-    if explain:
-        for scored in ranked:
-            if scored.item.name == explain:
-                print("\n".join(map(printable, explanation(scored))))
-    elif as_json:
-        print(
-            json.dumps({"formula_version": FORMULA_VERSION, "items": [s.as_json() for s in ranked]})
-        )
+    gc.disable()  # all that is built lives to the end, and sweeping it takes a third of the time
+    try:
+        items, chosen, ids = _from_file(file, day, explain) if file else _stored(day, explain)
+        if chosen:
+            _print_explanation(chosen, as_json)
+        elif as_json:
+            _print_ranking(in_order(items), ids)
+        else:
+            _print_overview(in_order(items), ids)
+    finally:
+        gc.enable()
+
+
+def _from_file(file: Path, day: date, explain: str | None) -> _Found:
+    from scoring.quality.items_file import read_items
+    from scoring.quality.score import score_items
+
+    items = score_items(read_items(file), day)
+    chosen = next((scored for scored in items if scored.item.name == explain), None)
+    if explain is not None and chosen is None:
+        raise InputError(f"{file} has no item named {explain!r}")
+    return items, chosen, {}
+
+
+def _stored(day: date, explain: str | None) -> _Found:
+    from observatory.lookup import find_listing
+    from prober.do_not_list import DoNotList
+    from prober.settings import ProberSettings
+    from storage.database import open_database
+    from storage.feedback import all_feedback
+    from storage.ranked import rank_stored, shown_listings, with_feedback
+
+    removed = DoNotList.read(ProberSettings.load().do_not_list)
+    with open_database().read() as connection:
+        snapshot, shown = shown_listings(connection, removed)
+        place = None if explain is None else find_listing(shown, explain)
+        ranked = rank_stored(connection, snapshot, shown, removed, day)
+        ranked = with_feedback(ranked, all_feedback(connection))
+    ids = {one.scored: one.slug for one in ranked}
+    return list(ids), None if place is None else ranked[place].scored, ids
+
+
+def _print_explanation(scored: "Scored", as_json: bool) -> None:
+    from scoring.quality.explain import explanation, explanation_as_json
+
+    if as_json:
+        print_json(explanation_as_json(scored))
     else:
-        print_table(["Score", "Name"], ([s.score, s.item.name] for s in ranked))
+        print("\n".join(map(printable, explanation(scored))))
+
+
+def _print_ranking(items: list["Scored"], ids: dict["Scored", str]) -> None:
+    """An item a line: that suits diff and grep, and indenting would take longer than ranking."""
+    from scoring.quality.formula import FORMULA_VERSION
+
+    def record(scored: "Scored") -> dict[str, Any]:
+        return {"id": ids[scored], **scored.as_json()} if ids else scored.as_json()
+
+    encode = json.JSONEncoder(check_circular=False).encode
+    lines = ",".join(f"\n{encode(record(scored))}" for scored in items)
+    print(f'{{"formula_version": {FORMULA_VERSION}, "items": [{lines}\n]}}')
+
+
+def _print_overview(items: list["Scored"], ids: dict["Scored", str]) -> None:
+    from scoring.quality.wording import MAKER
+
+    print_table(
+        ["#", "Score", "Stars", "Maker", "Maintenance", "Penalties", *(["Id"] * bool(ids)), "Name"],
+        (
+            [
+                *(place, scored.score, scored.item.stars, MAKER.get(scored.item.official)),
+                *(scored.maintenance_label, ",".join(scored.penalties) or None),
+                *([ids[scored]] if ids else []),
+                scored.item.name,
+            ]
+            for place, scored in enumerate(items, 1)
+        ),
+    )

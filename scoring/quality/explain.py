@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 from scoring.quality import formula
 from scoring.quality.formula import Mix
+from scoring.quality.items_file import item_as_json
 from scoring.quality.score import Scored, penalty_factor
 from scoring.quality.signals import age
 from scoring.quality.wording import SIGNALS, percent
@@ -50,6 +52,19 @@ def explanation(scored: Scored) -> Iterator[str]:
         yield from _total(title, steps_of(scored, mix), factor, scored.best_for[name])
     yield ""
     yield f"Maintenance label: {scored.maintenance_label}"
+
+
+def explanation_as_json(scored: Scored) -> dict[str, Any]:
+    """The scores, the facts that went in, and each signal before rounding."""
+    values = scored.unrounded()
+    return {
+        "formula_version": formula.FORMULA_VERSION,
+        "as_of": scored.as_of.isoformat(),
+        **scored.as_json(),
+        "facts": item_as_json(scored.item),
+        "most_of_type": {"stars": scored.peaks.stars, "forks": scored.peaks.forks},
+        "signals": {name: value for name, value in values.items() if name not in formula.PARTS},
+    }
 
 
 def _total(title: str, steps: tuple[Step, ...], factor: float, result: float) -> Iterator[str]:

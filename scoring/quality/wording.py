@@ -23,6 +23,7 @@ _RELATIVE: Final = "100 * ln(1 + {0}) / ln(1 + the most {0} of its type)"
 _RATED: Final = f"(mean - 1) * 25, once {formula.MIN_RATERS} people have rated it"
 _REPORTED: Final = {name: percent(weight) for name, weight in formula.REPORTS.weights.items()}
 
+MAKER: Final[dict[bool | None, str]] = {True: "Official", False: "Community"}
 SIGNALS: Final = {
     "stars": Signal("Stars", _RELATIVE.format("stars")),
     "forks": Signal("Forks", _RELATIVE.format("forks")),

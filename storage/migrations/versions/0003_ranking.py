@@ -22,6 +22,7 @@ def upgrade() -> None:
         sa.Column("license", sa.Text),
         sa.Column("etag", sa.Text),
         sa.Column("release_etag", sa.Text),
+        sa.Column("failed", sa.Boolean, nullable=False),
     )
     op.create_table(
         "editor_marks",

@@ -1,0 +1,161 @@
+"""`observatory editor`: the choices that a person makes, and that no import changes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from observatory.output import JsonFlag, print_json, print_table
+from prober.errors import InputError
+from prober.text import printable
+from scoring.quality.clients import CLIENTS
+from scoring.quality.formula import MAX_FEATURED_REASON
+
+if TYPE_CHECKING:
+    from sqlalchemy import Connection
+
+    from prober.do_not_list import DoNotList
+
+app = typer.Typer()
+editor = typer.Typer(no_args_is_help=True)
+app.add_typer(editor, name="editor", help="Mark listings as Official or Featured.")
+
+
+class Answer(StrEnum):
+    YES = "yes"
+    NO = "no"
+    CLEAR = "clear"
+
+
+_SAID = {Answer.YES: True, Answer.NO: False, Answer.CLEAR: None}
+_Listing = Annotated[str, typer.Argument(help="Its id, name or URL.")]
+_Answer = Annotated[Answer, typer.Argument(help="yes, no, or clear to leave it to the rules.")]
+
+
+@editor.command()
+def official(listing: _Listing, answer: _Answer) -> None:
+    """Say whether the company behind the service publishes a listing."""
+    from storage.marks import change_marks
+
+    with _editing(listing) as (connection, slug, name):
+        change_marks(connection, slug, official=_SAID[answer])
+    said = {Answer.YES: "Official", Answer.NO: "Community", Answer.CLEAR: "left to the rules"}
+    print(f"{name}: its maker is {said[answer]}")
+
+
+@editor.command()
+def feature(
+    listing: _Listing,
+    reason: Annotated[
+        str, typer.Argument(help=f"Shown beside it: 1 to {MAX_FEATURED_REASON} characters.")
+    ],
+) -> None:
+    """Feature a listing. That changes neither its score nor its place."""
+    from storage.marks import change_marks
+
+    reason = printable(reason).strip()
+    if not 1 <= len(reason) <= MAX_FEATURED_REASON:
+        raise InputError(
+            f"the reason must have 1 to {MAX_FEATURED_REASON} characters, not {len(reason)}"
+        )
+    with _editing(listing) as (connection, slug, name):
+        change_marks(connection, slug, featured_reason=reason, featured_at=datetime.now(UTC))
+    print(f"{name}: featured, for as long as it is neither archived nor deprecated")
+
+
+@editor.command()
+def unfeature(listing: _Listing) -> None:
+    """Stop featuring a listing."""
+    from storage.marks import change_marks
+
+    with _editing(listing) as (connection, slug, name):
+        change_marks(connection, slug, featured_reason=None, featured_at=None)
+    print(f"{name}: not featured")
+
+
+@editor.command()
+def works_with(
+    listing: _Listing,
+    client: Annotated[str, typer.Argument(help=f"One of {', '.join(CLIENTS)}.")],
+    answer: _Answer,
+) -> None:
+    """Say whether a listing belongs on a client's page."""
+    from storage.marks import Marks, all_marks, change_marks
+
+    if client not in CLIENTS:
+        raise InputError(f"the client must be one of {', '.join(CLIENTS)}, not {client!r}")
+    with _editing(listing) as (connection, slug, name):
+        said = {**all_marks(connection).get(slug, Marks()).clients, client: _SAID[answer]}
+        change_marks(connection, slug, clients={k: v for k, v in said.items() if v is not None})
+    words = {Answer.YES: "on", Answer.NO: "not on", Answer.CLEAR: "left to the rules for"}
+    print(f"{name}: {words[answer]} the page of {CLIENTS[client]}")
+
+
+@editor.command("list")
+def list_marks(as_json: JsonFlag = False) -> None:
+    """Show every choice, those for listings that have left the census too."""
+    from storage.database import open_database
+    from storage.marks import all_marks
+    from storage.ranked import shown_listings
+
+    with open_database().read() as connection:
+        marks = all_marks(connection)
+        shown = dict(shown_listings(connection, _removed())[1]) if marks else {}
+    rows = [
+        {
+            "id": slug,
+            "listed": slug in shown,
+            "name": shown[slug].name if slug in shown else None,
+            "official": chosen.official,
+            "featured": chosen.featured_reason,
+            "works_with": chosen.clients,
+        }
+        for slug, chosen in marks.items()
+    ]
+    if as_json:
+        print_json(rows)
+        return
+    yes_no = {True: "yes", False: "no", None: None}
+    print_table(
+        ["Id", "Name", "Official", "Works with", "Featured"],
+        (
+            [
+                slug,
+                shown[slug].name if slug in shown else "(not listed now)",
+                yes_no[chosen.official],
+                ", ".join(f"{k} {yes_no[v]}" for k, v in chosen.clients.items()) or None,
+                chosen.featured_reason,
+            ]
+            for slug, chosen in marks.items()
+        ),
+    )
+
+
+@contextmanager
+def _editing(wanted: str) -> Iterator[tuple["Connection", str, str]]:
+    """A transaction, the listing's slug, and what to call it."""
+    from observatory.lookup import find_listing
+    from storage.database import open_database
+    from storage.marks import all_marks
+    from storage.ranked import shown_listings
+
+    database = open_database()
+    with database.read() as connection:
+        # A choice outlives its listing, and can still be changed by id.
+        slug, name = wanted, wanted
+        if wanted not in all_marks(connection):
+            _, shown = shown_listings(connection, _removed())
+            slug, listing = shown[find_listing(shown, wanted)]
+            name = f"{listing.name or listing.url} ({slug})"
+    with database.write() as connection:
+        yield connection, slug, name
+
+
+def _removed() -> "DoNotList":
+    from prober.do_not_list import DoNotList
+    from prober.settings import ProberSettings
+
+    return DoNotList.read(ProberSettings.load().do_not_list)
