@@ -1,5 +1,6 @@
 """What an audit is made of, and the constants of its formula."""
 
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
@@ -84,7 +85,7 @@ class Evidence:
     @property
     def key(self) -> str:
         """The same for these words on this page, in whichever story or audit they are cited."""
-        return sha256(f"{self.url} {self.quote}".encode(errors="surrogatepass")).hexdigest()
+        return _sha256(f"{self.url} {self.quote}")
 
     def as_json(self) -> dict[str, Any]:
         return {"kind": self.kind.value, "url": self.url, "quote": self.quote}
@@ -119,6 +120,13 @@ class Audit:
     url: str | None = None  # ties the product to its listing
 
     @property
+    def slug(self) -> str:
+        """The product's identity: its name, whatever the case, spaces, dots and hyphens."""
+        name = re.sub(r"[\s.-]+", "-", self.product.casefold())
+        plain = "-".join(re.findall("[a-z0-9]+", name))[:60].rstrip("-")
+        return name if plain == name else f"{plain or 'product'}-{_sha256(name)[:8]}"
+
+    @property
     def evidence(self) -> list[Evidence]:
         """Each quotation once, in the order of first citation."""
         return list({each.key: each for story in self.stories for each in story.evidence}.values())
@@ -127,3 +135,7 @@ class Audit:
         """An audit file that reads back as this audit."""
         stories = [story.as_json() for story in self.stories]
         return {"product": self.product, "url": self.url, "stories": stories}
+
+
+def _sha256(text: str) -> str:
+    return sha256(text.encode(errors="surrogatepass")).hexdigest()

@@ -1,0 +1,141 @@
+"""The audited products that the site may show, scored afresh from their stored verdicts."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Final
+
+from prober.text import printable
+from prober.urls import Url, parse_listed
+from publish.documents import Problem
+from publish.listings import Entry
+from publish.site import Site, kept
+from scoring.audit.arithmetic import Scorecard, score_audit
+from scoring.audit.model import Audit, Evidence
+from scoring.audit.quotations import QuoteCheck
+from storage.audits import all_audits, all_quote_checks, audit_count
+
+_NO_SUCH_AUDIT: Final = "There is no such audit."
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    number: int
+    added_at: datetime
+    card: Scorecard
+
+
+@dataclass(frozen=True, slots=True)
+class Product:
+    slug: str
+    versions: tuple[Version, ...]  # oldest first
+    listings: tuple[Entry, ...] = ()
+    rank: int | None = None  # shared by equal scores; None without a score
+
+    @property
+    def latest(self) -> Version:
+        return self.versions[-1]
+
+    @property
+    def audit(self) -> Audit:
+        return self.latest.card.audit
+
+    @property
+    def name(self) -> str:
+        return printable(self.audit.product)
+
+    @property
+    def path(self) -> str:
+        return f"audits/{self.slug}/index.html"
+
+    def trail_path(self, version: Version | None = None) -> str:
+        suffix = "" if version is None or version is self.latest else f"-{version.number}"
+        return f"audits/{self.slug}/trail{suffix}.html"
+
+    def version(self, number: int) -> Version:
+        if number > len(self.versions):
+            raise Problem(404, _NO_SUCH_AUDIT)
+        return self.versions[number - 1]
+
+
+@dataclass(frozen=True, slots=True)
+class Citation:
+    """A piece of evidence as it may be shown."""
+
+    kind: str
+    url: str | None = None  # None, like the rest, when the do-not-list covers its page
+    quote: str | None = None
+    check: QuoteCheck | None = None
+
+
+@kept(lambda site: (site.listings, site.do_not_list, audit_count(site.connection)))
+def leaderboard(site: Site) -> Mapping[str, Product]:
+    """By slug, in the leaderboard's order."""
+    history = defaultdict(list)
+    for stored in all_audits(site.connection):
+        history[stored.slug].append(
+            Version(stored.version, stored.added_at, score_audit(stored.audit))
+        )
+    products = [Product(slug, tuple(versions)) for slug, versions in history.items()]
+    shown = [product for product in products if not _is_withheld(site, product)]
+    shown.sort(key=lambda product: product.latest.card.standing)
+    if not shown:
+        return {}
+    scores = [product.latest.card.score for product in shown]
+    finder = _ListingFinder(site)
+    return {
+        product.slug: replace(
+            product,
+            listings=finder.listings_of(product.audit),
+            rank=None if score is None else scores.index(score) + 1,
+        )
+        for product, score in zip(shown, scores, strict=True)
+    }
+
+
+@kept(leaderboard)
+def by_listing(site: Site) -> Mapping[str, Product]:
+    products = leaderboard(site).values()
+    return {entry.slug: product for product in products for entry in product.listings}
+
+
+def find_product(site: Site, slug: str) -> Product:
+    if slug not in leaderboard(site):
+        raise Problem(404, _NO_SUCH_AUDIT)
+    return leaderboard(site)[slug]
+
+
+def citation(site: Site, evidence: Evidence) -> Citation:
+    if site.do_not_list.blocks_url(evidence.url):
+        return Citation(evidence.kind)
+    return Citation(evidence.kind, evidence.url, evidence.quote, _checks(site).get(evidence.key))
+
+
+@kept()
+def _checks(site: Site) -> Mapping[str, QuoteCheck]:
+    return all_quote_checks(site.connection)
+
+
+def _is_withheld(site: Site, product: Product) -> bool:
+    audits = (version.card.audit for version in product.versions)
+    return any(site.do_not_list.blocks_listing(audit.product, audit.url) for audit in audits)
+
+
+class _ListingFinder:
+    def __init__(self, site: Site) -> None:
+        self._allowed = site.publisher.prober.allow_networks
+        self._by_ring: defaultdict[int | None, list[Entry]] = defaultdict(list)
+        self._by_name: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in site.listings:
+            self._by_ring[entry.ring].append(entry)
+            self._by_name[(entry.listing.name or "").casefold()].append(entry)
+
+    def listings_of(self, audit: Audit) -> tuple[Entry, ...]:
+        """Those with its URL. For an audit that gives none, the only one with its name."""
+        if audit.url is None:
+            namesakes = self._by_name[audit.product.casefold()]
+            return tuple(namesakes) if len(namesakes) == 1 else ()
+        address = audit.url.partition("://")[2]
+        urls = (parse_listed(f"{each}://{address}", self._allowed) for each in ("https", "http"))
+        return tuple(x for url in urls if isinstance(url, Url) for x in self._by_ring[url.ring])
