@@ -1,0 +1,1 @@
+"""What all collectors share: fetching, retrying, paging, and merging their listings."""
