@@ -12,6 +12,7 @@ from prober.text import csv_cell
 
 HTML: Final = "text/html; charset=utf-8"
 SVG: Final = "image/svg+xml"
+WITHHELD_COLUMN: Final = "rows_withheld"
 WITHHELD_HEADER: Final = "Observatory-Withheld-Rows"
 
 
@@ -73,9 +74,11 @@ def as_json(data: object, status: int = 200) -> Document:
 def as_csv(
     columns: Sequence[str], rows: Iterable[Mapping[str, Any]], withheld: int | None = None
 ) -> Document:
+    """The count of `withheld` rows is also a last column: a saved file keeps no header of HTTP."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(columns)
-    writer.writerows([csv_cell(row.get(column)) for column in columns] for row in rows)
-    headers = {} if withheld is None else {WITHHELD_HEADER: str(withheld)}
+    last = [] if withheld is None else [withheld]
+    writer.writerow([*columns, WITHHELD_COLUMN] if last else columns)
+    writer.writerows([csv_cell(row.get(column)) for column in columns] + last for row in rows)
+    headers = {WITHHELD_HEADER: str(withheld)} if last else {}
     return Document(text.getvalue().encode(), "text/csv; charset=utf-8", headers=headers)

@@ -41,8 +41,15 @@ def day(moment: date | str | None) -> str:
     return NONE if moment is None else str(moment)[:10]
 
 
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+def counted(count: float, one: str, many: str | None = None) -> str:
+    return f"{number(count)} {one if count == 1 else many or one + 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("hour", 3600), ("minute", 60)):
+        if seconds > length and seconds % length == 0:
+            return counted(seconds / length, unit)
+    return counted(seconds, "second")
 
 
 def outward(url: str | None, label: object = None) -> Markup:
@@ -63,5 +70,5 @@ def with_query(path: str, values: dict[str, Any]) -> str:
 
 FILTERS: Final[dict[str, Callable[..., Any]]] = {
     function.__name__: function
-    for function in (number, percent, points, day, counted, outward, with_query)
+    for function in (number, percent, points, day, counted, duration, outward, with_query)
 }

@@ -29,7 +29,8 @@ _ALWAYS: Final = {
     "Access-Control-Expose-Headers": f"ETag, Retry-After, {WITHHELD_HEADER}",
 }
 _PREFLIGHT: Final = {
-    "Access-Control-Allow-Headers": "If-None-Match, Content-Type",
+    "Access-Control-Allow-Headers": "If-None-Match",
+    "Access-Control-Allow-Methods": "GET, HEAD",
     "Access-Control-Max-Age": "86400",
 }
 
@@ -81,8 +82,9 @@ def _dispatcher(
                 return _near_miss(request.path, known)
             if request.method != "OPTIONS":
                 raise Problem(405, f"This address takes {allowed}.", headers={"Allow": allowed})
-            headers = {"Allow": allowed, "Access-Control-Allow-Methods": allowed}
-            return web.Response(status=204, headers=_ALWAYS | _PREFLIGHT | headers)
+            # Another site's page may read, but may not make its visitors submit anything.
+            granted = _ALWAYS | _PREFLIGHT if "POST" not in methods else {}
+            return web.Response(status=204, headers=granted | {"Allow": allowed})
         except Exception as error:
             return await _explain(answerer, request, _as_problem(error))
 

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from prober.environment import Settings, setting
+from prober.environment import setting
+from publish.feedback_settings import FeedbackSettings
 
 
 def _site_url(text: str) -> str:
@@ -13,6 +14,6 @@ def _site_url(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class SiteSettings(Settings):
+class SiteSettings(FeedbackSettings):
     site_url: str | None = setting(None, _site_url)  # for citations; links stay relative
     data_licence: str = setting("CC BY 4.0", str)

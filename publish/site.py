@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import wraps
-from typing import Any, Generic, Self, TypeVar, cast, overload
+from typing import Any, Final, Generic, Self, TypeVar, cast, overload
 
 from sqlalchemy import Connection
 
@@ -20,9 +20,11 @@ from storage.browsing import Check
 from storage.cycles import Cycle, Status, all_cycles
 from storage.database import Database
 from storage.snapshots import Snapshot, current_snapshot
+from storage.state import recall
 from storage.withheld import Withheld, withheld_in
 
 T = TypeVar("T")
+MADE_UP: Final = "made_up"  # a name in `storage.state`
 
 
 @dataclass
@@ -135,6 +137,11 @@ class Site:
     @_Once
     def measurement_day(self) -> str:
         return day(self.latest.finished_at) if self.latest else "none yet"
+
+    @_Once
+    def made_up(self) -> bool:
+        """The demo marks its database, so that its pages cannot pass for measurements."""
+        return bool(recall(self.connection, MADE_UP))
 
     @_Once
     def listings(self) -> Listings:

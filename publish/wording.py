@@ -1,16 +1,18 @@
 """What the site calls each class, outcome and reason, and what each does and does not show."""
 
+import re
 from dataclasses import dataclass
 from typing import Final
 
 from prober.outcomes import Outcome, Reason, UrlClass
+from publish.formats import duration, number
+from publish.report import HEADLINE
 
 
 @dataclass(frozen=True, slots=True)
 class ClassWords:
     one: str
     many: str
-    headline: str  # the report's field
     verb: str
     what: str
     responded_means: str
@@ -20,7 +22,6 @@ CLASSES: Final = {
     UrlClass.REPOSITORY: ClassWords(
         one="Repository",
         many="Repositories",
-        headline="resolves_share",
         verb="resolved",
         what="A project on a code forge such as GitHub.",
         responded_means="The forge answered, which it also does for a project that has been "
@@ -30,7 +31,6 @@ CLASSES: Final = {
     UrlClass.HOMEPAGE: ClassWords(
         one="Homepage",
         many="Homepages",
-        headline="responded_share",
         verb="responded",
         what="A product's site, its documentation or a package registry's page.",
         responded_means="A web server answered, even if with an error page. It shows that the "
@@ -39,7 +39,6 @@ CLASSES: Final = {
     UrlClass.HOSTED_ENDPOINT: ClassWords(
         one="Hosted endpoint",
         many="Hosted endpoints",
-        headline="responded_share",
         verb="responded",
         what="An address meant for programs: an MCP, A2A or API endpoint.",
         responded_means="A server answered a plain request. A working endpoint often refuses one "
@@ -87,6 +86,9 @@ REASONS: Final = {
     Reason.INVALID_URL: "The URL is not a valid web address",
 }
 
+_IN_SECONDS: Final = frozenset(
+    {"timeout", "recheck_after", "outage_patience", "max_wait", "host_intervals", "window"}
+)
 _KINDS: Final = {
     "mcp_server": "MCP servers",
     "agent_skill": "Agent skills",
@@ -98,6 +100,28 @@ _KINDS: Final = {
 }
 
 
+def headline(name: str) -> str:
+    """The report's field that counts a class's headline."""
+    return HEADLINE[name]
+
+
 def kind(name: str | None) -> str:
     """The plural name of a kind of listing. One that we do not know is shown as listed."""
     return _KINDS.get(name or "unspecified", name or "")
+
+
+def kind_in_sentence(name: str) -> str:
+    if name == "unspecified":
+        return "of no given kind"
+    return re.sub(r"^(Agent|Bot) ", lambda first: first[0].lower(), kind(name))
+
+
+def setting(name: str, value: object) -> str:
+    """A setting of a cycle's provenance."""
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {setting(name, each)}" for key, each in value.items()) or "None"
+    if isinstance(value, list):
+        return ", ".join(map(str, value)) or "None"
+    if isinstance(value, int | float):
+        return duration(value) if name in _IN_SECONDS else number(value)
+    return str(value)

@@ -148,3 +148,8 @@ def results_at(
     wanted = set(positions)
     rows = connection.execute(query)
     return [public_row(row._mapping) for row in rows if row.position in wanted]
+
+
+def has_url(connection: Connection, snapshot_id: int, ring: int) -> bool:
+    query = select(urls.c.ring).where(urls.c.snapshot_id == snapshot_id, urls.c.ring == ring)
+    return connection.scalar(query) is not None

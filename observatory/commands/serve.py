@@ -17,6 +17,8 @@ def serve(
     port: Annotated[int, typer.Option(help="The port to listen on.", min=1, max=65535)] = 8000,
 ) -> None:
     """Serve the site, the API and /metrics."""
+    import logging
+
     import uvloop
     from aiohttp import web
 
@@ -24,6 +26,8 @@ def serve(
     from publish.site import Publisher
     from storage.database import DatabaseAway, open_database
 
+    # It reports malformed requests, with their senders' addresses. Our faults are logged by us.
+    logging.getLogger("aiohttp.server").disabled = True
     publisher = Publisher.from_environment()
     try:
         open_database().close()

@@ -1,0 +1,87 @@
+"""The geometry of a trend chart. Positions are percentages, so the chart fits any width."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import groupby
+from math import ceil, floor
+from typing import Final
+
+_STEPS: Final = (2, 5, 10, 20, 25)  # percentage points between grid lines
+_MOST_STEPS: Final = 5
+_LEAST_SPAN: Final = 10  # so that noise does not fill the chart
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """One class's headline in one cycle. `share` is None when nothing was checked."""
+
+    cycle: int
+    moment: datetime
+    checked: int
+    share: Mapping[str, float] | None
+    change: Mapping[str, float] | None = None
+    beyond_error: bool = False
+    new_snapshot: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    reading: Reading
+    x: float
+    y: float
+    y_low: float
+    y_high: float
+
+
+@dataclass(frozen=True, slots=True)
+class TrendChart:
+    runs: list[list[Point]]  # a cycle with no figure breaks the line
+    grid: list[tuple[int, float]]  # a percentage and its y
+    new_snapshots: list[float]
+    first: datetime
+    last: datetime
+
+
+def trend_chart(readings: Sequence[Reading]) -> TrendChart | None:
+    """None unless two cycles have a figure."""
+    shares = [reading.share for reading in readings if reading.share]
+    if len(shares) < 2:
+        return None
+    lines = _grid(min(x["low"] for x in shares) * 100, max(x["high"] for x in shares) * 100)
+    first, last = min(x.moment for x in readings), max(x.moment for x in readings)
+
+    def across(index: int) -> float:
+        if first == last:
+            return round(100 * index / (len(readings) - 1), 2)
+        return round(100 * (readings[index].moment - first) / (last - first), 2)
+
+    def down(share: float) -> float:
+        return round(100 * (lines[-1] - 100 * share) / (lines[-1] - lines[0]), 2)
+
+    points = [
+        Point(x, across(i), down(x.share["value"]), down(x.share["low"]), down(x.share["high"]))
+        if x.share
+        else None
+        for i, x in enumerate(readings)
+    ]
+    return TrendChart(
+        runs=[list(filter(None, run)) for drawn, run in groupby(points, bool) if drawn],
+        grid=[(line, down(line / 100)) for line in lines],
+        new_snapshots=[
+            (across(i - 1) + across(i)) / 2 for i, x in enumerate(readings) if i and x.new_snapshot
+        ],
+        first=first,
+        last=last,
+    )
+
+
+def _grid(low: float, high: float) -> range:
+    """Round percentages that enclose `low` and `high`, within 0 to 100."""
+    span = max(high - low, _LEAST_SPAN)
+    low = min(max((low + high - span) / 2, 0), 100 - span)
+    grids = (
+        range(floor(low / step) * step, min(ceil((low + span) / step) * step, 100) + 1, step)
+        for step in _STEPS
+    )
+    return next(grid for grid in grids if len(grid) <= _MOST_STEPS + 1)

@@ -1,0 +1,62 @@
+"""Badges for other sites. A share never leaves without its sample size and date."""
+
+from typing import Final
+
+from markupsafe import Markup
+
+from prober.outcomes import UrlClass
+from publish.documents import SVG, Document, Problem
+from publish.formats import day, number, percent
+from publish.openapi import operation
+from publish.parameters import Asked, Text
+from publish.report import HEADLINE, class_figures
+from publish.section import Section
+from publish.site import Site
+from publish.wording import CLASSES
+
+section = Section()
+
+_CHARACTER: Final = 6.4  # pixels; `textLength` makes any font fit
+_PADDING: Final = 7
+_COLOURS: Final = ("#30363d", "#14587f", "#565d66")  # never a traffic light: no share is a grade
+_PART: Final = Markup(
+    '<rect x="{x}" width="{width}" height="20" fill="{colour}"/>'
+    '<text x="{start}" y="14" textLength="{length}" lengthAdjust="spacingAndGlyphs">{text}</text>'
+)
+_BADGE: Final = Markup(
+    '<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="20" viewBox="0 0 {width} 20" '
+    'role="img" aria-label="{title}" fill="#fff" font-family="Verdana,DejaVu Sans,sans-serif" '
+    'font-size="11"><title>{title}</title>{parts}</svg>'
+)
+
+
+@section.get(
+    "badge/{class}.svg",
+    Text("class", f"One of {', '.join(UrlClass)}."),
+    exported=lambda site: ({"class": name} for name in HEADLINE),
+    api=operation("A class's latest headline, as a badge", media_type=SVG, problems=[404]),
+    max_age=300,
+)
+def badge(site: Site, asked: Asked) -> Document:
+    if asked["class"] not in HEADLINE:
+        raise Problem(404, f"There is no such class; there are {', '.join(HEADLINE)}.")
+    texts = _texts(site, UrlClass(asked["class"]))
+    x, parts = 0, Markup()
+    for text, colour in zip(texts, _COLOURS, strict=False):
+        length = round(len(text) * _CHARACTER)
+        width = length + 2 * _PADDING
+        place = {"x": x, "start": x + _PADDING, "width": width, "length": length}
+        parts += _PART.format(text=text, colour=colour, **place)
+        x += width
+    title = f"Agent Observatory: {', '.join(texts)}"
+    return Document(_BADGE.format(width=x, title=title, parts=parts).encode(), SVG)
+
+
+def _texts(site: Site, name: UrlClass) -> list[str]:
+    label = f"{'made-up ' if site.made_up else ''}{CLASSES[name].many.lower()}"
+    if site.latest is None:
+        return [label, "not yet measured"]
+    figures = class_figures(site.latest)[name]
+    share = figures[f"{HEADLINE[name]}_share"]
+    headline = f"{percent(share['value'])} {CLASSES[name].verb}" if share else "none checked"
+    return [label, headline, f"n={number(figures['checked'])} · {day(site.latest.finished_at)}"]

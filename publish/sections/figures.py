@@ -1,0 +1,69 @@
+"""The pages of measurements: the latest, the trends, and each cycle."""
+
+from publish.charts import Reading, trend_chart
+from publish.documents import Page
+from publish.measurements import cycle_ids, find_cycle, report_of, shown_positions
+from publish.parameters import Asked, Whole
+from publish.problems import census_problems
+from publish.report import HEADLINE, census_summary, class_figures, trend_between
+from publish.section import Link, Section
+from publish.site import Site
+
+section = Section(
+    Link("Latest", "index.html", order=10),
+    Link("Trends", "trends.html", order=15),
+    Link("Cycles", "cycles/index.html", order=20),
+)
+
+
+@section.get("index.html")
+def home(site: Site, asked: Asked) -> Page:
+    """The tracked count is the current snapshot's, which may be newer than the cycle's."""
+    report = report_of(site, site.latest) if site.latest else None
+    problems = list(report["problems"]) if report else []
+    if site.snapshot and not (site.latest and site.latest.snapshot_id == site.snapshot.id):
+        of_census = census_problems(site.snapshot, site.now.date())
+        problems += [problem for problem in of_census if problem not in problems]
+    census = census_summary(site.snapshot) if site.snapshot else None
+    return Page("home.html", census=census, report=report, problems=problems)
+
+
+@section.get("trends.html")
+def trends(site: Site, asked: Asked) -> Page:
+    readings = _readings(site)
+    charts = {name: trend_chart(series) for name, series in readings.items()}
+    return Page("trends.html", readings=readings, charts=charts)
+
+
+@section.get("cycles/index.html")
+def cycles(site: Site, asked: Asked) -> Page:
+    return Page("cycles.html", rows=[(x, class_figures(x)) for x in reversed(site.cycles)])
+
+
+@section.get("cycles/{id}.html", Whole("id"), exported=cycle_ids)
+def cycle_page(site: Site, asked: Asked) -> Page:
+    cycle = find_cycle(site, asked["id"])
+    shown, withheld = shown_positions(site, cycle, {})
+    return Page(
+        "cycle.html", cycle=cycle, report=report_of(site, cycle), rows=len(shown), withheld=withheld
+    )
+
+
+def _readings(site: Site) -> dict[str, list[Reading]]:
+    readings: dict[str, list[Reading]] = {name: [] for name in HEADLINE}
+    for previous, cycle in zip([None, *site.published], site.published, strict=False):
+        assert cycle.finished_at is not None
+        trend = trend_between(previous, cycle) if previous else {}
+        for name, figures in class_figures(cycle).items():
+            change = trend.get(name) or {}
+            reading = Reading(
+                cycle=cycle.id,
+                moment=cycle.finished_at,
+                checked=figures["checked"],
+                share=figures[f"{HEADLINE[name]}_share"],
+                change=change.get("change"),
+                beyond_error=change.get("excludes_zero", False),
+                new_snapshot=previous is not None and previous.snapshot_id != cycle.snapshot_id,
+            )
+            readings[name].append(reading)
+    return readings
