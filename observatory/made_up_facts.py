@@ -94,5 +94,6 @@ def _opinions(connection: Connection, one: Ranked, chance: random.Random) -> Non
         save_rating(connection, one.slug, f"made-up-{member}", marks)
     for network in range(chance.randint(3, 16)):
         luck = chance.random()
-        report = {"installed": luck < 0.9, "worked": luck < 0.8, "ease": chance.randint(3, 5)}
+        marks = {"ease": chance.randint(3, 5), "satisfaction": chance.randint(2, 5)}
+        report = {"installed": luck < 0.9, "worked": luck < 0.8, **marks}
         save_report(connection, one.slug, f"made-up-{network}", report)

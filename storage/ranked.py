@@ -11,6 +11,7 @@ from census.listing import Listing
 from prober.do_not_list import DoNotList
 from prober.errors import ObservatoryError
 from scoring.quality import facts as known
+from scoring.quality.github import day_of
 from scoring.quality.item import Item
 from scoring.quality.licenses import license_class
 from scoring.quality.official import official_rule
@@ -67,7 +68,13 @@ def rank_stored(
     """In the census's order, and as yet without ratings and reports."""
     projects = [project_shown(listing, removed) for _, listing in shown]
     pairs = [(listing, project) for (_, listing), project in zip(shown, projects, strict=True)]
-    repositories = _with_search_results(all_repositories(connection), pairs, snapshot)
+    repositories = {
+        name: found
+        for name, found in _with_search_results(
+            all_repositories(connection), pairs, snapshot
+        ).items()
+        if not (found.moved_to and removed.blocks_url(f"https://github.com/{found.moved_to}"))
+    }
     marks = all_marks(connection)
     registered = {p.name for x, p in pairs if p and x.source == known.REGISTRY_SOURCE}
     registry_read = _collected_at(snapshot, known.REGISTRY_SOURCE) is not None
@@ -75,12 +82,16 @@ def rank_stored(
     for (slug, listing), project in zip(shown, projects, strict=True):
         facts, chosen = listing.facts or {}, marks.get(slug, _NO_MARKS)
         namespace = known.namespace_of(listing.name, listing.source)
+        # A list's mark was given to the listing's URL, so the project there is the one judged.
+        judged = ("repository" in facts and known.project_of(listing.url, {})) or project
         rule = official_rule(
-            known.evidence_of(listing.name or "", namespace, project, facts, chosen.official)
+            known.evidence_of(listing.name or "", namespace, judged, facts, chosen.official)
         )
         item = Item(listing.name or listing.url or slug, listing.kind or UNSPECIFIED_KIND)
         item.description, item.official = listing.description, rule is not None
         known.add_source_facts(item, namespace, project, facts)
+        if removed and any(removed.blocks_url(x.get("url")) for x in facts.get("remotes", ())):
+            item.install_snippet = None  # it would spell out that address
         # Without facts, the listing came from a file, which cannot say what was looked for.
         looked_for = registry_read and facts and item.type == "mcp_server"
         entered = namespace or item.registry or (project and project.name in registered)
@@ -135,9 +146,8 @@ def _with_search_results(
 
 
 def _found(facts: known.Facts) -> dict[str, Any]:
-    pushed = facts.get("pushed_at")
     plain = {name: facts.get(name) for name in ("stars", "forks", "archived", "license")}
-    return {**plain, "pushed_at": pushed and date.fromisoformat(pushed[:10])}
+    return {**plain, "pushed_at": day_of(facts.get("pushed_at"))}
 
 
 def _collected_at(snapshot: Snapshot, source: str) -> datetime | None:

@@ -28,6 +28,13 @@ class Step:
     def points(self) -> float:
         return self.weight * self.value
 
+    @property
+    def summary(self) -> str:
+        """The facts behind a part, in one line."""
+        if len(self.steps) == 1:
+            return self.steps[0].fact.capitalize()
+        return " \N{MIDDLE DOT} ".join(f"{step.label}: {step.fact}" for step in self.steps)
+
 
 def steps_of(scored: Scored, mix: Mix = formula.SCORE) -> tuple[Step, ...]:
     return _steps(mix, scored.unrounded(), _facts(scored))
@@ -134,7 +141,7 @@ def _said(fact: str | bool | None) -> str:
 
 
 def _among(count: int | None, peak: int) -> str:
-    return "unknown" if count is None else f"{count:,}; the most of its type is {peak:,}"
+    return "unknown" if count is None else f"{count:,} (the most of its type is {peak:,})"
 
 
 def _dated(day: date | None, as_of: date) -> str:

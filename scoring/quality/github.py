@@ -8,8 +8,6 @@ from typing import Any, Final
 from prober.replies import Reply
 from scoring.quality.licenses import NO_LICENSE
 
-SHORTEST_REST: Final = 60.0  # what GitHub asks for after a refusal that names no time
-_LONGEST_REST: Final = 86_400.0
 _FULL_NAME: Final = re.compile(r"[\w-][\w.-]{0,99}/[\w.-]{1,100}", re.ASCII)
 
 
@@ -28,22 +26,10 @@ def is_hidden(reply: Reply) -> bool:
     return reply.status in (404, 410, 451) or (reply.status == 403 and "block" in body_of(reply))
 
 
-def rest_asked(reply: Reply, now: float) -> float | None:
-    """The seconds that the headers tell us to wait. A reply that uses up the quota says so too."""
-    waits = []
-    if (after := _number(reply.headers.get("retry-after"))) is not None:
-        waits.append(after)
-    if reply.headers.get("x-ratelimit-remaining") == "0":
-        reset = _number(reply.headers.get("x-ratelimit-reset"))
-        # A reset that seems to be past means that one of the two clocks is wrong.
-        waits.append(reset - now + 1 if reset and reset > now else SHORTEST_REST)
-    return min(max(waits), _LONGEST_REST) if waits else None
-
-
 def repository_facts(reply: Reply, asked_for: str) -> dict[str, Any] | None:
     """None if this is not a repository's description."""
     body = body_of(reply)
-    if "stargazers_count" not in body:
+    if reply.status != 200 or "stargazers_count" not in body:
         return None
     name, archived = body.get("full_name"), body.get("archived")
     name = name.lower() if isinstance(name, str) and _FULL_NAME.fullmatch(name) else asked_for
@@ -51,7 +37,7 @@ def repository_facts(reply: Reply, asked_for: str) -> dict[str, Any] | None:
         "moved_to": None if name == asked_for else name,
         "stars": _count(body["stargazers_count"]),
         "forks": _count(body.get("forks_count")),
-        "pushed_at": _day(body.get("pushed_at")),
+        "pushed_at": day_of(body.get("pushed_at")),
         "archived": archived if isinstance(archived, bool) else None,
         "license": _license(body),
         "etag": _etag(reply),
@@ -65,7 +51,7 @@ def release_facts(reply: Reply) -> dict[str, Any] | None:
     body = body_of(reply)
     if reply.status != 200 or not body.keys() & {"published_at", "tag_name"}:
         return None
-    return {"released_at": _day(body.get("published_at")), "release_etag": _etag(reply)}
+    return {"released_at": day_of(body.get("published_at")), "release_etag": _etag(reply)}
 
 
 def _license(body: dict[str, Any]) -> str | None:
@@ -86,13 +72,10 @@ def _count(value: object) -> int | None:
     return value if type(value) is int and 0 <= value < 2**63 else None
 
 
-def _day(value: Any) -> date | None:
+def day_of(value: Any) -> date | None:
+    """The day in UTC of an ISO 8601 date or time."""
     try:
         moment = datetime.fromisoformat(value)
         return (moment.astimezone(UTC) if moment.tzinfo else moment).date()
     except (TypeError, ValueError, OverflowError):
         return None
-
-
-def _number(text: str | None) -> float | None:
-    return float(text) if text and re.fullmatch(r"[0-9]{1,12}", text) else None

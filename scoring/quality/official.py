@@ -36,10 +36,12 @@ def official_rule(evidence: Evidence) -> str | None:
     """The key of the first rule that holds; None means Community."""
     if evidence.editor_says is not None:
         return "editor" if evidence.editor_says else None
-    if evidence.flagged:
-        return "flagged"
     repository = _own_repository(evidence)
-    if evidence.under_official_heading or repository == "anthropics/skills":
+    # An entry that names another's repository must not inherit what the lists say of that.
+    borrowed = evidence.repository and not repository
+    if evidence.flagged and not borrowed:
+        return "flagged"
+    if (evidence.under_official_heading and not borrowed) or repository == "anthropics/skills":
         return "official_skill"
     if repository == "modelcontextprotocol/servers" and (
         evidence.namespace or _REFERENCE_PATH.fullmatch(evidence.path)
@@ -60,7 +62,7 @@ def official_rule(evidence: Evidence) -> str | None:
 
 def verified_domain(namespace: str | None) -> str | None:
     """`com.acme` stands for acme.com. `io.github.acme` proves an account, and no domain."""
-    if not namespace or namespace.lower().startswith("io.github."):
+    if not namespace or namespace.lower().startswith(("io.github.", "io.gitlab.")):
         return None
     return ".".join(reversed(namespace.lower().split(".")))
 
@@ -70,10 +72,10 @@ def _own_repository(evidence: Evidence) -> str | None:
     repository = evidence.repository and evidence.repository.lower()
     if not repository or not evidence.namespace:
         return repository
-    owner = comparable(repository.partition("/")[0])
     if (domain := verified_domain(evidence.namespace)) is None:
-        return repository if owner == comparable(evidence.namespace.split(".")[2]) else None
-    return repository if _belongs_to(domain, vendor_named(owner)) else None
+        account = evidence.namespace.lower().removeprefix("io.github.")
+        return repository if repository.startswith(f"{account}/") else None
+    return repository if _belongs_to(domain, vendor_named(repository.partition("/")[0])) else None
 
 
 def _belongs_to(domain: str, vendor: Vendor) -> bool:

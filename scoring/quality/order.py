@@ -1,15 +1,16 @@
 """The order of lists: sorts, limits per repository, and the picks strip."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
 from typing import Final
 
 from scoring.quality import formula
 from scoring.quality.score import Scored
 
 RECOMMENDED: Final = "recommended"
-SORTS: Final = (RECOMMENDED, *formula.BEST_FOR)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,23 +33,23 @@ def in_order(items: Iterable[Scored], sort: str = RECOMMENDED) -> list[Scored]:
 
 def spread(ordered: Iterable[Scored]) -> list[Scored]:
     """Each repository's best stay in place, and its others follow all the rest, in order."""
-    kept, surplus = _split_by_repository(ordered)
-    return kept + surplus
+    return [scored for scored, _ in sorted(_marking_surplus(ordered), key=itemgetter(1))]
 
 
-def capped(ordered: Iterable[Scored]) -> list[Scored]:
-    """Only each repository's best."""
-    return _split_by_repository(ordered)[0]
+def capped(ordered: Iterable[Scored], count: int | None = None) -> list[Scored]:
+    """Only each repository's best, and at most `count` in all."""
+    best = (scored for scored, surplus in _marking_surplus(ordered) if not surplus)
+    return list(islice(best, count))
 
 
-def reasons_for(scored: Scored, slot: str) -> tuple[str, ...]:
-    """The signals of a Best-for score that speak for the item."""
+def reasons_by_slot(scored: Scored) -> dict[str, tuple[str, ...]]:
+    """For each Best-for score, the signals that speak for the item."""
+    least = formula.REASON_MIN_SIGNAL - 1e-9  # float noise must not cost a reason
     values = scored.unrounded()
-    return tuple(
-        name
-        for name in formula.BEST_FOR[slot].weights
-        if round(values[name], 9) >= formula.REASON_MIN_SIGNAL
-    )
+    return {
+        slot: tuple(name for name in mix.weights if values[name] >= least)
+        for slot, mix in formula.BEST_FOR.items()
+    }
 
 
 def picks(sorted_by: Callable[[str], Sequence[Scored]]) -> list[Pick]:
@@ -70,20 +71,17 @@ def _fill(slot: str, candidates: Iterable[Scored], earlier: Sequence[Pick]) -> P
         crowded = held[_repository(scored)] >= formula.PER_REPOSITORY
         if scored.item.archived or scored in taken or crowded:
             continue
-        if len(reasons := reasons_for(scored, slot)) >= formula.PICK_MIN_REASONS:
+        if len(reasons := reasons_by_slot(scored)[slot]) >= formula.PICK_MIN_REASONS:
             return Pick(slot, scored, reasons)
     return None
 
 
-def _split_by_repository(ordered: Iterable[Scored]) -> tuple[list[Scored], list[Scored]]:
-    kept: list[Scored] = []
-    surplus: list[Scored] = []
+def _marking_surplus(ordered: Iterable[Scored]) -> Iterator[tuple[Scored, bool]]:
     seen: dict[str, int] = {}
     for scored in ordered:
         repository = _repository(scored)
         seen[repository] = count = seen.get(repository, 0) + 1
-        (surplus if repository and count > formula.PER_REPOSITORY else kept).append(scored)
-    return kept, surplus
+        yield scored, bool(repository) and count > formula.PER_REPOSITORY
 
 
 def _repository(scored: Scored) -> str:

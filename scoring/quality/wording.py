@@ -24,6 +24,12 @@ _RATED: Final = f"(mean - 1) * 25, once {formula.MIN_RATERS} people have rated i
 _REPORTED: Final = {name: percent(weight) for name, weight in formula.REPORTS.weights.items()}
 
 MAKER: Final[dict[bool | None, str]] = {True: "Official", False: "Community"}
+AREAS: Final = {
+    "usefulness": "Usefulness",
+    "setup": "Ease of setup",
+    "documentation": "Documentation",
+    "reliability": "Reliability",
+}
 SIGNALS: Final = {
     "stars": Signal("Stars", _RELATIVE.format("stars")),
     "forks": Signal("Forks", _RELATIVE.format("forks")),

@@ -43,7 +43,8 @@ def test_rules(evidence, rule):
 @pytest.mark.parametrize("repository", ["stripe/tools", "anthropics/skills", REFERENCE])
 @pytest.mark.parametrize("namespace", ["io.github.mallory", "com.mallory", "xyz.stripe"])
 def test_a_registry_entry_gains_nothing_by_naming_anothers_repository(namespace, repository):
-    assert official_rule(registered(f"{namespace}/stripe", repository=repository)) is None
+    entry = registered(f"{namespace}/stripe", repository=repository, flagged=True)
+    assert official_rule(entry) is None
 
 
 def test_a_registry_entry_may_name_its_own_repository():

@@ -3,7 +3,7 @@ from datetime import date
 from functools import partial
 
 from scoring.quality.item import Item
-from scoring.quality.order import capped, in_order, picks, reasons_for, spread
+from scoring.quality.order import capped, in_order, picks, reasons_by_slot, spread
 from scoring.quality.score import score_items
 
 TODAY = date(2026, 10, 1)
@@ -78,9 +78,9 @@ def test_a_pick_needs_60_points_and_is_not_archived():
 def test_a_pick_needs_two_signals_of_75_or_more():
     assert strip(scored("one", 99, one_command=True, auth="api_key")) == {}
     two = scored("two", 99, one_command=True, auth="oauth")
-    assert reasons_for(two, "first_timers") == ("easy_install", "easy_sign_in")
+    assert reasons_by_slot(two)["first_timers"] == ("easy_install", "easy_sign_in")
     assert strip(two) == {"first_timers": "two"}
 
 
 def test_a_part_can_be_a_reason():
-    assert reasons_for(scored("a", pushed_at=TODAY), "teams") == ("maintenance",)
+    assert reasons_by_slot(scored("a", pushed_at=TODAY))["teams"] == ("maintenance",)

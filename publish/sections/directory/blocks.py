@@ -1,0 +1,46 @@
+"""What the directory adds to the home page and to each listing's page."""
+
+from typing import Final
+
+from publish.documents import Page
+from publish.listings import Entry
+from publish.sections.directory.catalog import catalog
+from publish.sections.directory.declared import section
+from publish.sections.directory.lists import top
+from publish.sections.directory.pages import page_of
+from publish.site import Site
+from scoring.quality import formula
+from scoring.quality.explain import steps_of
+from scoring.quality.official import RULES
+from scoring.quality.order import reasons_by_slot
+
+_TOP_ON_HOME: Final = 6
+
+
+@section.block("home", order=40)
+def home(site: Site) -> Page | None:
+    if not site.listings:
+        return None
+    featured = catalog(site).featured[: formula.FEATURED_ON_HOME]
+    return page_of("home", site, rows=top(site, _TOP_ON_HOME), featured=featured)
+
+
+@section.block("listing", order=30)
+def score(site: Site, entry: Entry) -> Page:
+    one = catalog(site).by_slug[entry.slug]
+    reasons = reasons_by_slot(one.scored)
+    return page_of("score", site, one=one, parts=steps_of(one.scored), reasons=reasons)
+
+
+@section.block("listing_aside", order=30)
+def facts(site: Site, entry: Entry) -> Page:
+    one, said = catalog(site).by_slug[entry.slug], entry.listing.facts or {}
+    credits = [x for x in said.get("credit", ()) if not site.do_not_list.blocks_url(x.get("url"))]
+    return page_of(
+        "facts",
+        site,
+        one=one,
+        rule=RULES.get(one.official_rule or ""),
+        row_licence=said.get("row_licence"),
+        credits=credits,
+    )

@@ -1,0 +1,115 @@
+"""The scored directory in memory. Each layer is kept until what it was made from changes."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Final
+
+from publish import wording
+from publish.listings import Entry
+from publish.sections.directory.facets import Group, grouped
+from publish.site import Site, kept
+from scoring.quality.clients import CLIENTS, clients_named_in
+from scoring.quality.order import RECOMMENDED, in_order
+from scoring.quality.score import Scored
+from storage.feedback import Feedback, all_feedback
+from storage.marks import Marks, all_marks
+from storage.ranked import Ranked, rank_stored, with_feedback
+from storage.repositories import facts_revision
+
+BY_SCORE: Final = "score"  # the Recommended order with nothing moved or left out
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """All that ratings and reports cannot change."""
+
+    ranked: list[Ranked]
+    groups: Mapping[str, Mapping[str, Group]]  # by facet, then by key
+    text: Mapping[str, str]  # by slug: what a search looks in
+    facts_from: tuple[date, date] | None  # the oldest and newest reading from GitHub
+    with_facts: int  # listings that have one
+
+
+class Catalog:
+    def __init__(self, index: Index, feedback: Feedback, as_of: date) -> None:
+        ranked = with_feedback(index.ranked, feedback)
+        self.index = index
+        self.as_of = as_of
+        self.by_slug = {one.slug: one for one in ranked}
+        self.by_scored = {one.scored: one for one in ranked}
+        chosen = (one for one in ranked if one.is_featured)
+        self.featured = sorted(chosen, key=lambda one: str(one.marks.featured_at), reverse=True)
+        self._orders: dict[str, list[Ranked]] = {}
+
+    def ordered(self, sort: str) -> list[Ranked]:
+        """Every listing, in the strict order of a sort."""
+        sort = RECOMMENDED if sort == BY_SCORE else sort
+        if sort not in self._orders:
+            self._orders[sort] = self.behind(in_order(self.by_scored, sort))
+        return self._orders[sort]
+
+    def behind(self, scores: Iterable[Scored]) -> list[Ranked]:
+        return [self.by_scored[scored] for scored in scores]
+
+    def groups_of(self, slug: str, facet: str) -> list[Group]:
+        return [group for group in self.index.groups[facet].values() if slug in group.slugs]
+
+
+@kept()
+def _editorial(site: Site) -> tuple[int, dict[str, Marks]]:
+    return facts_revision(site.connection), all_marks(site.connection)
+
+
+@kept()
+def _feedback(site: Site) -> Feedback:
+    return all_feedback(site.connection)
+
+
+@kept(lambda site: site.listings)
+def _categories(site: Site) -> Mapping[str, str]:
+    return {x.slug: x.listing.category for x in site.listings if x.listing.category}
+
+
+@kept(lambda site: (site.listings, _editorial(site), _categories(site), site.now.date()))
+def _index(site: Site) -> Index:
+    shown = [(entry.slug, entry.listing) for entry in site.listings]
+    ranked = []
+    if site.snapshot:
+        today = site.now.date()
+        ranked = rank_stored(site.connection, site.snapshot, shown, site.do_not_list, today)
+    types = ((one.slug, one.scored.item.type) for one in ranked)
+    categories = _categories(site)
+    filed = ((slug, categories[slug], categories[slug]) for slug, _ in shown if slug in categories)
+    read = [x.repository.facts_at for x in ranked if x.repository and x.repository.facts_at]
+    return Index(
+        ranked,
+        groups={
+            "type": grouped("type", ((slug, kind, wording.kind(kind)) for slug, kind in types)),
+            "category": grouped("category", filed),
+            "client": grouped("client", _clients(ranked)),
+        },
+        text={
+            slug: f"{x.name or ''}\n{x.description or ''}\n{x.url or ''}".casefold()
+            for slug, x in shown
+        },
+        facts_from=(min(read).date(), max(read).date()) if read else None,
+        with_facts=len(read),
+    )
+
+
+@kept(lambda site: (_index(site), _feedback(site)))
+def catalog(site: Site) -> Catalog:
+    return Catalog(_index(site), _feedback(site), site.now.date())
+
+
+def recommended(site: Site) -> Iterator[Entry]:
+    return (site.listings.by_slug[one.slug] for one in catalog(site).ordered(BY_SCORE))
+
+
+def _clients(ranked: Iterable[Ranked]) -> Iterator[tuple[str, str, str]]:
+    for one in ranked:
+        said = dict.fromkeys(clients_named_in(one.listing.description or ""), True)
+        for client, works in {**said, **one.marks.clients}.items():
+            if works:
+                yield one.slug, client, CLIENTS[client]

@@ -1,0 +1,11 @@
+"""The section that this package's modules add their routes to."""
+
+from publish.section import Link, Section
+from publish.sections.directory.schemas import COMPONENTS
+
+section = Section(
+    Link("Directory", "directory/index.html", order=30),
+    Link("How we rank", "directory/ranking.html", order=84, in_header=False),
+    Link("Sources", "directory/about.html", order=85, in_header=False),
+    components=COMPONENTS,
+)
