@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Final
 
 from prober.outcomes import Outcome, Reason, UrlClass
-from publish.formats import duration, number
+from publish.formats import day, duration, number
+from publish.listings import Entry
 from publish.report import HEADLINE
+from storage.browsing import Check
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +34,7 @@ CLASSES: Final = {
         one="Homepage",
         many="Homepages",
         verb="responded",
-        what="A product's site, its documentation or a package registry's page.",
+        what="A product site, documentation or a package page.",
         responded_means="A web server answered, even if with an error page. It shows that the "
         "site is being served, and nothing about the product behind it.",
     ),
@@ -40,7 +42,7 @@ CLASSES: Final = {
         one="Hosted endpoint",
         many="Hosted endpoints",
         verb="responded",
-        what="An address meant for programs: an MCP, A2A or API endpoint.",
+        what="An MCP, A2A or API address, meant for programs.",
         responded_means="A server answered a plain request. A working endpoint often refuses one "
         "or asks for a login, so those count, as do errors. We never speak its protocol, so this "
         "does not show that an agent works.",
@@ -103,6 +105,15 @@ _KINDS: Final = {
 def headline(name: str) -> str:
     """The report's field that counts a class's headline."""
     return HEADLINE[name]
+
+
+def check_note(entry: Entry, check: Check | None) -> str:
+    """What follows a listing's latest outcome, or why it has none."""
+    if check:
+        return f"({check.reason.replace('_', ' ')}) {day(check.checked_at)}"
+    if entry.uncheckable:
+        return f"Cannot be checked ({entry.uncheckable.replace('_', ' ')})"
+    return "Not yet sampled"
 
 
 def kind(name: str | None) -> str:

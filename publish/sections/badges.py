@@ -16,7 +16,9 @@ from publish.wording import CLASSES
 
 section = Section()
 
-_CHARACTER: Final = 6.4  # pixels; `textLength` makes any font fit
+# Rough widths in pixels; `textLength` then makes any font fit.
+_WIDTHS: Final = dict.fromkeys("ijlfrt .,-·", 3.9) | dict.fromkeys("m%w=<>", 10.0)
+_USUAL_WIDTH: Final = 6.8
 _PADDING: Final = 7
 _COLOURS: Final = ("#30363d", "#14587f", "#565d66")  # never a traffic light: no share is a grade
 _PART: Final = Markup(
@@ -43,7 +45,7 @@ def badge(site: Site, asked: Asked) -> Document:
     texts = _texts(site, UrlClass(asked["class"]))
     x, parts = 0, Markup()
     for text, colour in zip(texts, _COLOURS, strict=False):
-        length = round(len(text) * _CHARACTER)
+        length = round(sum(_WIDTHS.get(character, _USUAL_WIDTH) for character in text))
         width = length + 2 * _PADDING
         place = {"x": x, "start": x + _PADDING, "width": width, "length": length}
         parts += _PART.format(text=text, colour=colour, **place)

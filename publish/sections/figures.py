@@ -25,7 +25,8 @@ def home(site: Site, asked: Asked) -> Page:
         of_census = census_problems(site.snapshot, site.now.date())
         problems += [problem for problem in of_census if problem not in problems]
     census = census_summary(site.snapshot) if site.snapshot else None
-    return Page("home.html", census=census, report=report, problems=problems)
+    withheld = len(site.withheld(site.snapshot.id).slugs) if site.snapshot else 0
+    return Page("home.html", census=census, report=report, problems=problems, withheld=withheld)
 
 
 @section.get("trends.html")
