@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 import pytest
 
+from census.labelling.content import content_key
 from census.listing import Listing, Source
 from publish.export import export_site
 from publish.sections.directory import pages
@@ -14,6 +15,7 @@ from publish.sections.directory.facets import key_of, list_path
 from scoring.quality import formula
 from scoring.quality.items_file import parse_items
 from scoring.quality.score import score_items
+from storage.labels import Label, store_labels
 from tests.publish.support import publisher, serving, store_census, store_cycle
 from tests.ranking.support import NOW, hosted, mark, ranked, store_stars
 
@@ -215,3 +217,15 @@ def test_the_export_reaches_every_listing_by_links_that_work(sqlite, tmp_path, m
     )
     assert json.loads((site / "api/v1/directory.json").read_text())["total"] == len(listings)
     assert [key_of(key_of(text)) for text in odd] == list(dict.fromkeys(map(key_of, odd)))
+
+
+async def test_a_models_topic_is_kept_apart_from_a_category_and_named(sqlite):
+    listing = hosted("it", "o/r", category="Maps")
+    store_census(sqlite, [listing, hosted("other", "o/r")])
+    with sqlite.write() as connection:
+        store_labels(connection, {content_key(listing): Label("Travel", "a-model")}, "recipe")
+    async with serving(sqlite) as client:
+        page = await get(client, list_path("topic", "Travel"))
+        (item,) = (await get(client, "api/v1/directory?topic=travel"))["items"]
+    assert (rows(page), "model-labelled" in page) == ("it", True)
+    assert (item["category"], item["topic"], item["topic_model"]) == ("Maps", "Travel", "a-model")

@@ -11,6 +11,7 @@ from publish.parameters import Asked, Text, Whole
 from publish.sections.directory.catalog import BY_SCORE, catalog
 from publish.sections.directory.declared import section
 from publish.sections.directory.lists import FILTERS, PAGE, PAGE_SIZE, SORT, Query, find
+from publish.sections.topics.labels import labels_by_slug
 from publish.site import Site, kept
 from scoring.quality import formula
 from scoring.quality.explain import explanation_as_json
@@ -112,7 +113,7 @@ def _listing(site: Site, one: Ranked) -> dict[str, Any]:
     item, entry = one.scored.item, site.listings.by_slug[one.slug]
     check = site.latest_checks.get(entry.ring)
     read_at = one.repository.facts_at if one.repository else None
-    categories = catalog(site).groups_of(one.slug, "category")
+    label = labels_by_slug(site).get(one.slug)
     return {
         "id": one.slug,
         **one.scored.as_json(),
@@ -120,7 +121,9 @@ def _listing(site: Site, one: Ranked) -> dict[str, Any]:
         "description": one.listing.description,
         "url": one.listing.url,
         "type": item.type,
-        "category": categories[0].label if categories else None,
+        "category": one.listing.category,
+        "topic": label and label.topic,
+        "topic_model": label and label.model,
         "page": entry.path,
         "official": item.official,
         "official_rule": one.official_rule,

@@ -8,6 +8,7 @@ from typing import Final
 from publish import wording
 from publish.listings import Entry
 from publish.sections.directory.facets import Group, grouped
+from publish.sections.topics.labels import labelled_at, labels_by_slug
 from publish.site import Site, kept
 from scoring.quality.clients import CLIENTS, clients_named_in
 from scoring.quality.order import RECOMMENDED, in_order
@@ -66,12 +67,7 @@ def _feedback(site: Site) -> Feedback:
     return all_feedback(site.connection)
 
 
-@kept(lambda site: site.listings)
-def _categories(site: Site) -> Mapping[str, str]:
-    return {x.slug: x.listing.category for x in site.listings if x.listing.category}
-
-
-@kept(lambda site: (site.listings, _editorial(site), _categories(site), site.now.date()))
+@kept(lambda site: (site.listings, _editorial(site), labelled_at(site), site.now.date()))
 def _index(site: Site) -> Index:
     shown = [(entry.slug, entry.listing) for entry in site.listings]
     ranked = []
@@ -79,14 +75,15 @@ def _index(site: Site) -> Index:
         today = site.now.date()
         ranked = rank_stored(site.connection, site.snapshot, shown, site.do_not_list, today)
     types = ((one.slug, one.scored.item.type) for one in ranked)
-    categories = _categories(site)
-    filed = ((slug, categories[slug], categories[slug]) for slug, _ in shown if slug in categories)
+    filed = ((slug, x.category, x.category) for slug, x in shown if x.category)
+    topics = ((slug, x.topic, x.topic) for slug, x in labels_by_slug(site).items() if x.topic)
     read = [x.repository.facts_at for x in ranked if x.repository and x.repository.facts_at]
     return Index(
         ranked,
         groups={
             "type": grouped("type", ((slug, kind, wording.kind(kind)) for slug, kind in types)),
             "category": grouped("category", filed),
+            "topic": grouped("topic", topics),
             "client": grouped("client", _clients(ranked)),
         },
         text={

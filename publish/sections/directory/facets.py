@@ -1,4 +1,4 @@
-"""The three ways into the directory (type, category and client), and their lists' addresses."""
+"""The ways into the directory (type, category, topic and client), and their lists' addresses."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from typing import Final
 
 from scoring.quality.order import RECOMMENDED
 
-FOLDERS: Final = {"type": "types", "category": "categories", "client": "clients"}
+FOLDERS: Final = {"type": "types", "category": "categories", "topic": "topics", "client": "clients"}
 
 
 @dataclass

@@ -25,7 +25,8 @@ PAGE: Final = Whole("page", "Counts from 1.", 1)
 FILTERS: Final = (
     Text("q", "Words that must all be in the name, description or URL."),
     Text("type", "Such as mcp_server or agent_skill."),
-    Text("category", "A category's name or key."),
+    Text("category", "A category that a source gave."),
+    Text("topic", "A topic, model-labelled."),
     Text("client", "Such as claude-desktop."),
     Choice("maker", ("official", "community")),
     Choice("maintenance", ("active", "slow", "stale", "archived", "unknown")),
@@ -42,6 +43,7 @@ class Query:
     q: str | None = None
     type: str | None = None
     category: str | None = None
+    topic: str | None = None
     client: str | None = None
     maker: str | None = None
     maintenance: str | None = None
@@ -105,7 +107,7 @@ def _arrange(site: Site, query: Query) -> Found:
     items = _matching(site, query, query.sort)
     if query.sort != RECOMMENDED:
         return Found(items, "strict", 0, [], [])
-    if narrowed_by in ({"category"}, {"client"}):
+    if narrowed_by in ({"category"}, {"topic"}, {"client"}):
         best = everything.behind(order.capped(one.scored for one in items))
         return Found(best, "capped", len(items) - len(best), [], _pinned(everything, query))
     if narrowed_by - {"type"}:
@@ -119,7 +121,8 @@ def _arrange(site: Site, query: Query) -> Found:
 
 
 def _pinned(everything: Catalog, query: Query) -> list[Ranked]:
-    group = everything.index.groups["category"].get(query.category or "")
+    groups = everything.index.groups
+    group = groups["category"].get(query.category or "") or groups["topic"].get(query.topic or "")
     featured = [one for one in everything.featured if group and one.slug in group.slugs]
     return featured[: formula.FEATURED_IN_CATEGORY]
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any, Final
 
+from census.labelling.content import LABEL_NOTICE
 from publish.documents import Page, Problem
 from publish.formats import with_query
 from publish.parameters import Asked, Choice, Text
@@ -23,8 +24,8 @@ _TOP_OF_A_TYPE: Final = 4
 
 def page_of(template: str, site: Site, **variables: Any) -> Page:
     """With what all of the directory's templates use."""
-    shared = {"catalog": catalog(site), "formula": formula, "wording": wording}
-    return Page(f"directory/{template}.html", **shared, **variables)
+    shared = {"formula": formula, "wording": wording, "label_notice": LABEL_NOTICE}
+    return Page(f"directory/{template}.html", catalog=catalog(site), **shared, **variables)
 
 
 @section.get("directory/index.html")

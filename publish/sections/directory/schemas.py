@@ -24,6 +24,7 @@ COMPONENTS: Final[dict[str, dict[str, Any]]] = {
             {
                 "id": TEXT,
                 **dict.fromkeys(("name", "description", "url", "category"), nullable(TEXT)),
+                **dict.fromkeys(("topic", "topic_model"), nullable(TEXT)),
                 "type": TEXT,
                 "page": TEXT,
                 "score": _SCORE,
