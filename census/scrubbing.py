@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Final
+from unicodedata import normalize
 
 from census.listing import Listing
 from census.phones import mask_phones
@@ -13,6 +14,12 @@ from prober.urls import MAX_URL_LENGTH
 MAX_DESCRIPTION: Final = 2000
 MAX_NAME: Final = 300
 _MARGIN: Final = 400  # scrubbed past the cut, so that no address is cut in two and missed
+
+# Colour codes, padding and zero-width marks, which could also hide an address from the patterns.
+_INVISIBLE: Final = re.compile("\x1b\\[[0-9;]*m|[\0\u00ad\u200b\u2060\ufeff]")
+_KINDS: Final = frozenset(
+    {"mcp_server", "agent_skill", "agent_project", "hf_space", "bot_template"}
+)
 
 # Alphabetic scripts only: Chinese and Japanese run right up to an address with no space.
 _LETTER: Final = "A-Za-z\u00c0-\u052f"
@@ -57,7 +64,7 @@ def scrubbed_listing(fields: Mapping[str, object]) -> Listing:
         scrub_name(get("name")),
         scrub_description(get("description")),
         _term(get("source")),
-        _term(get("kind")),
+        _kind(_term(get("kind"))),
         _scrub(get("id"), MAX_NAME, phones=False),
         _term(get("category")),
     )
@@ -78,7 +85,7 @@ def scrub_url(value: object) -> str | None:
         return None
     if not isinstance(value, str):
         return "(not text)"
-    url = value.strip().strip("\u200b\u200e\u200f\u2060").strip()
+    url = value.strip().strip("\0\u200b\u200e\u200f\u2060").strip()
     if len(url) > MAX_URL_LENGTH:
         return "(too long)"
     url = printable(url)
@@ -91,6 +98,13 @@ def scrub_url(value: object) -> str | None:
     if " " in url or "/" not in url:
         url = mask_phones(_EMAIL.sub("[email]", url))
     return url or None
+
+
+@lru_cache(maxsize=1024)
+def _kind(written: str | None) -> str | None:
+    """`MCP Server` is `mcp_server`; a kind that is not one of ours stays as written."""
+    folded = "_".join(re.findall(r"[^\W_]+", normalize("NFKC", written or "").lower()))
+    return folded if folded in _KINDS else written
 
 
 def _term(value: object) -> str | None:
@@ -107,7 +121,7 @@ def _scrub(value: object, limit: int, *, phones: bool = True) -> str | None:
         return None
     text = value[: limit + _MARGIN]
     if not text.isprintable():
-        text = printable(re.sub("[\u00ad\u200b\u2060\ufeff]", "", text))
+        text = printable(_INVISIBLE.sub("", text))
     text = " ".join(text.split())
     if "@" in text or "\uff20" in text or "%40" in text:
         text = _without_credits(_EMAIL.sub("[email]", _USERINFO_IN_TEXT.sub("", text)))

@@ -17,7 +17,7 @@ from census.files.limits import Unreadable
 _DECODER: Final = json.JSONDecoder(
     strict=False, parse_int=str, parse_float=str, parse_constant=lambda _: None
 )
-_BLANK: Final = re.compile(r"(?:[\s\x1e]++|(?://|#)[^\n]*+\n)*+")
+_BLANK: Final = re.compile(r"(?:[\s\x1e]++|(?://|#|```)[^\n]*+\n)*+")  # and Markdown fences
 _ABOUT: Final = {"generatedat": "date", "snapshotdate": "date", "sources": "sources"}
 _LONGEST_TOKEN: Final = 16  # a fault this near the window's end may be only a value cut in two
 
@@ -109,11 +109,11 @@ class JsonRecords:
             blank = _BLANK.match(self._text, self._at)
             self._at = blank.end() if blank else self._at
             near = self._text[self._at : self._at + 1]
-            unfinished = near in "#/" and self._text.find("\n", self._at) < 0
+            unfinished = near in "#/`" and self._text.find("\n", self._at) < 0
             if not unfinished:
                 return near
             if not self._widen():
-                return ""
+                return "" if self._text.startswith(("#", "//", "```"), self._at) else near
 
     def _value(self) -> object:
         self._peek()

@@ -22,7 +22,7 @@ _URL: Final = re.compile(
 _FILE_NAME: Final = re.compile(r"[\w.-]{1,100}\.(csv|tsv|txt|jsonl?|xlsx?)", re.IGNORECASE)
 _BULLET: Final = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _LINK: Final = re.compile(r'\[[^\]]*\]\((\S+)\)|<(\w+://\S+)>|=HYPERLINK\("([^"]+)".*\)')
-_RULE: Final = re.compile(r"[-=_*|:+\s]*")
+_RULE: Final = re.compile(r"[-=_*|:+\s]*|```\w*\s*")
 # What spreadsheets and data frames write in a cell that has nothing.
 _NOTHING: Final = frozenset({"NULL", "null", "\\N", "NaN", "#N/A"})
 

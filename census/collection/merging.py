@@ -1,0 +1,91 @@
+"""One listing per URL, in a way that can be undone.
+
+A source that fails must keep all of its listings, also those that another source shared. So a
+merged listing holds its originals under the fact `merged_from`, and each collection starts again
+from those.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, replace
+from ipaddress import ip_network
+from typing import Any, Final
+
+from census.listing import Listing
+from prober.urls import Url, parse_listed
+
+REGISTRY: Final = "mcp_registry"
+_ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
+_ACCUMULATED: Final = ("listed_in", "lists")
+
+
+def url_key(listing: Listing) -> str | None:
+    """None if it cannot be checked: two listings of `localhost:3000` are not one thing."""
+    parsed = parse_listed(listing.url, _ANY_ADDRESS)
+    return parsed.key if isinstance(parsed, Url) else None
+
+
+def identity(listing: Listing) -> tuple[str | None, ...]:
+    """Registry servers go by name, since many share a repository; the rest by URL."""
+    if listing.source == REGISTRY and listing.name:
+        return "name", listing.name
+    key = url_key(listing)
+    return ("url", key) if key else ("both", listing.name, listing.url)
+
+
+def distinct(listings: Iterable[Listing]) -> list[Listing]:
+    """One source's listings without repeats, in an order that does not depend on the source's."""
+    found: dict[tuple[str | None, ...], Listing] = {}
+    for listing in listings:
+        first = found.setdefault(key := identity(listing), listing)
+        if first is not listing:
+            found[key] = replace(first, facts=_facts_of([first, listing]))
+    return [found[key] for key in sorted(found, key=str)]
+
+
+def merged(listings: Iterable[Listing]) -> list[Listing]:
+    """The first with a URL stands for later ones from other sources. Registry servers all stay."""
+    groups: list[list[Listing]] = []
+    by_url: dict[str, list[list[Listing]]] = {}
+    for listing in listings:
+        key = url_key(listing)
+        # Imported listings have no facts, and their repeats are the file's own business.
+        hosts = [group for group in by_url.get(key or "", []) if group[0].facts or listing.facts]
+        if hosts and all(group[0].source != listing.source for group in hosts):
+            for group in hosts:
+                group.append(listing)
+        else:
+            groups.append([listing])
+            if key and len(sharing := by_url.setdefault(key, [])) < 100:
+                sharing.append(groups[-1])
+    return [_as_one(group) for group in groups]
+
+
+def unmerged(listings: Iterable[Listing]) -> Iterator[Listing]:
+    """Each source's own listings again."""
+    seen: set[str] = set()  # one original can stand behind several registry servers
+    for listing in listings:
+        originals = (listing.facts or {}).get("merged_from")
+        if not originals:
+            yield listing
+        for original in originals or ():
+            if (key := repr(original)) not in seen:
+                seen.add(key)
+                yield Listing(**original)
+
+
+def _as_one(group: Sequence[Listing]) -> Listing:
+    if len(group) == 1:
+        return group[0]
+    originals = [asdict(listing) for listing in group]
+    return replace(group[0], facts={**_facts_of(group), "merged_from": originals})
+
+
+def _facts_of(group: Sequence[Listing]) -> Mapping[str, Any]:
+    facts: dict[str, Any] = {}
+    for listing in reversed(group):
+        facts |= listing.facts or {}
+    for key in _ACCUMULATED:
+        values = [value for listing in group for value in (listing.facts or {}).get(key, ())]
+        if values:
+            facts[key] = list({repr(value): value for value in values}.values())
+    return facts

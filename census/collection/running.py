@@ -1,0 +1,82 @@
+"""Running collectors side by side, so that one's failure is nobody else's."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+import structlog
+
+from census.collection.fetching import Fetcher, SourceFailed
+from census.collection.harvest import Collector, Harvest
+from census.listing import Listing
+from census.settings import CollectorSettings
+from prober.client import Client
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One collector's result: all of its listings, or an error and none."""
+
+    source: str
+    finished_at: datetime
+    listings: list[Listing] = field(default_factory=list)
+    error: str | None = None
+    skipped: int = 0
+    licence: str | None = None
+    credit: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    source: str
+    pages: int
+    entries: int
+    note: str = ""
+    done: bool = False
+
+
+async def run_collectors(
+    collectors: Sequence[Collector],
+    client: Client,
+    settings: CollectorSettings,
+    *,
+    on_progress: Callable[[Progress], None] = lambda _: None,
+    sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+) -> list[Attempt]:
+    async def run(collector: Collector) -> Attempt:
+        def tell(note: str, done: bool = False) -> None:
+            on_progress(Progress(name, harvest.pages, len(harvest.listings), note, done))
+
+        name = collector.name
+        fetcher = Fetcher(client, tell, sleep)
+        harvest = Harvest(name, settings, fetcher, collector.licence, collector.credit)
+        tell("")
+        error = await _error_of(collector, harvest)
+        tell(error or "", done=True)
+        return Attempt(
+            name,
+            datetime.now(UTC),
+            [] if error else harvest.listings,
+            error,
+            harvest.skipped,
+            harvest.licence,
+            harvest.credit,
+        )
+
+    return await asyncio.gather(*map(run, collectors))
+
+
+async def _error_of(collector: Collector, harvest: Harvest) -> str | None:
+    try:
+        await collector.collect(harvest)
+    except SourceFailed as error:
+        return str(error)
+    except Exception as error:  # a fault of ours must not cost the other sources their month
+        structlog.get_logger().exception("collector_crashed", source=collector.name)
+        return f"the collector failed with {type(error).__name__}; see the log"
+    if harvest.skipped and not harvest.listings:
+        return (
+            f"its entries have changed shape: {harvest.skipped:,} are malformed, and none is whole"
+        )
+    return None

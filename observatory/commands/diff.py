@@ -1,0 +1,110 @@
+"""`observatory diff`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from observatory.output import JsonFlag, print_json, print_table
+from prober.errors import InputError
+from prober.text import printable
+
+if TYPE_CHECKING:
+    from census.differences import Change
+    from census.listing import Census
+    from storage.database import Database
+
+app = typer.Typer()
+
+
+@app.command()
+def diff(
+    old: Annotated[
+        str | None,
+        typer.Argument(metavar="[A]", help="A snapshot's id or a census file; else the previous."),
+    ] = None,
+    new: Annotated[
+        str | None, typer.Argument(metavar="[B]", help="Likewise; else the current snapshot.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the listings added and removed between two snapshots, by source."""
+    from census.differences import changes_by_source
+    from prober.do_not_list import DoNotList
+    from prober.settings import ProberSettings
+
+    removed = DoNotList.read(ProberSettings.load().do_not_list)
+    with ExitStack() as stack:
+        sides = [_find(old, 1, stack), _find(new, 0, stack)]
+        before, after = (
+            (x for x in census.listings if not removed.blocks_listing(x.name, x.url))
+            for _, census in sides
+        )
+        changes = changes_by_source(before, after)
+    first, second = (
+        about | {"snapshot_date": census.snapshot_date and str(census.snapshot_date)}
+        for about, census in sides
+    )
+    if as_json:
+        print_json({"from": first, "to": second, "sources": _as_json(changes)})
+    else:
+        print(f"From {_described(first)} to {_described(second)}\n")
+        _print(changes)
+
+
+def _find(given: str | None, back: int, stack: ExitStack) -> tuple[dict[str, Any], "Census"]:
+    """`back` is how many snapshots before the current one to take, if none is given."""
+    from census.reading import read_census
+    from storage.database import open_database
+
+    if given is None or given.isdecimal():
+        return _stored(open_database(), given, back)
+    return {"file": given}, stack.enter_context(read_census(Path(given)))
+
+
+def _stored(database: "Database", given: str | None, back: int) -> tuple[dict[str, Any], "Census"]:
+    from storage.snapshots import all_snapshots, stored_census
+
+    with database.read() as connection:
+        known = all_snapshots(connection)
+    found = [x for x in known if str(x.id) == given.lstrip("0")] if given else known[back:]
+    if not found:
+        listed = ", ".join(f"{x.id} ({x.snapshot_date or 'undated'})" for x in known[:12])
+        problem = f"there is no snapshot {given}" if given else "there are not two snapshots yet"
+        raise InputError(f"{problem}; stored so far: {listed or 'none'}")
+    return {"snapshot": found[0].id}, stored_census(database, found[0])
+
+
+def _described(side: dict[str, Any]) -> str:
+    name = side.get("file") or f"snapshot {side['snapshot']}"
+    return printable(f"{name} ({side['snapshot_date'] or 'undated'})")
+
+
+def _as_json(changes: dict[str | None, "Change"]) -> list[dict[str, Any]]:
+    from census.writing import public_fields
+
+    return [
+        {
+            "name": name,
+            "before": change.before,
+            "after": change.after,
+            "added": list(map(public_fields, change.added)),
+            "removed": list(map(public_fields, change.removed)),
+        }
+        for name, change in changes.items()
+    ]
+
+
+def _print(changes: dict[str | None, "Change"]) -> None:
+    named = [(name or "(no source)", change) for name, change in changes.items()]
+    print_table(
+        ["Source", "Before", "After", "Added", "Removed"],
+        [(name, x.before, x.after, len(x.added), len(x.removed)) for name, x in named],
+    )
+    for name, change in named:
+        if change.added or change.removed:
+            print(f"\n{name}")
+        for sign, listings in (("+", change.added), ("-", change.removed)):
+            for listing in listings:
+                print(sign, "  ".join(filter(None, (listing.name, listing.url))) or "(empty)")

@@ -1,0 +1,61 @@
+"""`observatory do-not-list`."""
+
+from pathlib import Path
+from typing import Annotated, Final
+
+import typer
+
+from observatory.output import JsonFlag, print_json
+from prober.errors import InputError
+from prober.text import printable
+
+app = typer.Typer()
+group = typer.Typer(help="Keep the file of what is never listed, checked or shown.")
+app.add_typer(group, name="do-not-list", no_args_is_help=True)
+
+_COVERS: Final = {
+    "url": "this URL in any spelling, but no other page of its host",
+    "host": "this host and its subdomains",
+    "name": "the listing with this registry name or URL",
+}
+
+
+@group.command()
+def add(
+    entries: Annotated[
+        list[str], typer.Argument(metavar="ENTRY...", help="A URL, a host or a registry name.")
+    ],
+) -> None:
+    """Remove something for good. A running cycle and the site obey within a minute."""
+    from census.removals import add_entries, checked_entry
+    from prober.do_not_list import kind_of
+
+    checked = list(dict.fromkeys(map(checked_entry, entries)))
+    new = add_entries(_file(), checked)
+    for entry in checked:
+        print(
+            f"{'Added' if entry in new else 'Already there:'} {entry} ({_COVERS[kind_of(entry)]})"
+        )
+
+
+@group.command("list")
+def list_entries(as_json: JsonFlag = False) -> None:
+    """Print the entries, one a line."""
+    from prober.do_not_list import DoNotList, kind_of
+
+    entries = DoNotList.read(_file()).entries
+    if as_json:
+        print_json([{"entry": entry, "kind": kind_of(entry)} for entry in entries])
+    else:
+        for entry in entries:
+            print(printable(entry))
+
+
+def _file() -> Path:
+    from prober.settings import ProberSettings
+
+    if file := ProberSettings.load().do_not_list:
+        return file
+    raise InputError(
+        "set OBSERVATORY_DO_NOT_LIST to the file's path, for this and every other command"
+    )
