@@ -5,15 +5,16 @@ from typing import Final
 
 _DIGITS: Final = re.compile(r"\d(?:[\s().\-/\u2010-\u2015]{0,3}\d){6}")
 _CANDIDATE: Final = re.compile(
-    r"(?<![A-Za-z\d_/=#$€£@+-])(?<![A-Za-z\d]\.)(?<!\d,)"
+    r"(?<![A-Za-z\d_=$€£@+])(?<!\d[.-])"
     r"\(?[+\uff0b]? ?\(?\d(?:(?:[ \xa0]?[().\-/\u2010-\u2015]{1,2}[ \xa0]?|[ \xa0])?\d){6,24}"
 )
 _WHOLE_NUMBER: Final = re.compile(r"(?![A-Za-z_%]|[.,]?\d)|(?=x\d|ext)")
 _CUE: Final = re.compile(
     r"(\b(call|dial|text|ring|contact|reach)( (us|me))?|\b(tel|t[eé]l[eé](phone|fono?)|phone|mobile"
-    r"|cell|fax|whatsapp|sms|hotline)|电话|手机|電話|전화)( (at|on|number|no))?[\s.:#\uff1a]*$",
+    r"|cell|fax|whatsapp|sms|hotline)|电话|手机|電話|전화)( (at|on|number|no))?[\s.:#\uff1a-]*$",
     re.IGNORECASE,
 )
+_IN_A_NAME: Final = re.compile(r"[A-Za-z](\S*/|[.-])$|#$")  # a path, a version or an id
 _DATED: Final = re.compile(
     r"(19|20)\d\d([-./])[01]?\d\2[0-3]?\d\b|\d\d?([-./])\d\d?\3(19|20)\d\d\b"
 )
@@ -42,7 +43,10 @@ def _number_in(text: str, found: re.Match[str]) -> tuple[int, int]:
     start = found.start() + (found[0][0] == " " or (found[0][0] == "(" and ")" not in found[0]))
     ends = [start + group.end() for group in re.finditer(r"\d+", text[start : found.end()])]
     whole = [end for end in reversed(ends) if _WHOLE_NUMBER.match(text, end)]
-    cued = _CUE.search(text[max(0, start - 30) : start]) is not None
+    before = text[max(0, start - 60) : start]
+    cued = _CUE.search(before) is not None
+    if not cued and text[start].isdigit() and _IN_A_NAME.search(before):
+        return ends[0], ends[0]
     # A number of a known form first, so that the "24" of a following "24/7" is left alone.
     for loosely in (False, True):
         for end in whole:

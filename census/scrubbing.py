@@ -30,9 +30,10 @@ _EMAIL: Final = re.compile(
     r"(?!v?\d+\.[\dx]|\dx\.(?:png|jpe?g|webp|svg))"  # a package's version, or an image
     rf"(?:{_LABEL}\.){{1,8}}[{_LETTER}]{{2,24}}"
 )
+_ENDING: Final = r"(?:com|org|net|edu|io|ai|dev|app|co|me|de|fr|uk|test)\b"  # not "dot product"
 _SPELLED_AT: Final = re.compile(r"[\[({<]\s?(?:at|@)\s?[\])}>]|\bat [\w-]+ dot ", re.IGNORECASE)
 _SPELLED_EMAIL: Final = re.compile(
-    rf"{_LOCAL}(?: ?[\[({{<] ?(?:at|@) ?[\])}}>] ?| at (?=[\w-]+ dot ))"
+    rf"{_LOCAL}(?: ?[\[({{<] ?(?:at|@) ?[\])}}>] ?| at (?=(?:[\w-]+ dot ){{1,3}}{_ENDING}))"
     rf"(?:{_LABEL}(?:\.| ?[\[({{<] ?dot ?[\])}}>] ?| dot )){{1,8}}[a-z]{{2,24}}",
     re.IGNORECASE,
 )

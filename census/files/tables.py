@@ -121,8 +121,8 @@ def _first_url(head: Sequence[str], skipped: int) -> int:
 def _one_url(line: str, delimiter: str) -> bool:
     """Whether the delimiter is part of a URL, as in `https://maps.test/?at=1,2`."""
     before, _, after = line.partition(delimiter)
-    in_path = re.search(r"[^/]/[^/]", before) and not re.match(r"\w+://", after)
-    return _is_url(line) and bool("?" in before or (in_path and after.count(delimiter) < 2))
+    in_path = re.search(r"[^/]/[^/]", before) and re.match(r"-?\d|\w+=", after)
+    return _is_url(line) and bool("?" in before or in_path)
 
 
 def _listed(line: str) -> str:

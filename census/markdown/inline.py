@@ -89,7 +89,7 @@ def marks_and_description(text: str) -> tuple[str, str | None]:
 
 def _is_handle(piece: Piece, before: str) -> bool:
     """Within a sentence, a link to an organisation's page is one of its words, and stays."""
-    set_apart = re.search(r"[-\u2013\u2014(|.] ?$", before) and "github.com" in (piece.link or "")
+    set_apart = re.search(r"[-\u2013\u2014(|.] ?$", before)
     return piece.text.startswith("@") or bool(set_apart and before.rstrip(_SEPARATORS).strip())
 
 
