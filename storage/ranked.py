@@ -15,7 +15,7 @@ from scoring.quality.github import day_of
 from scoring.quality.item import Item
 from scoring.quality.licenses import license_class
 from scoring.quality.official import official_rule
-from scoring.quality.score import Scored, score_item, score_items
+from scoring.quality.score import Scored, score_items
 from storage.feedback import Feedback
 from storage.marks import Marks, all_marks
 from storage.repositories import Repository, all_repositories
@@ -106,16 +106,19 @@ def rank_stored(
     return [Ranked(slug, listing, scored, *rest) for (slug, listing), scored, rest in scores]
 
 
-def with_feedback(ranked: Iterable[Ranked], feedback: Feedback) -> list[Ranked]:
+def with_feedback(ranked: Sequence[Ranked], feedback: Feedback) -> list[Ranked]:
     """Only the listings that have any are scored again, so a new report costs little."""
-
-    def rescored(one: Ranked) -> Ranked:
-        ratings, reports = feedback.ratings.get(one.slug), feedback.reports.get(one.slug)
-        item = replace(one.scored.item, ratings=ratings, reports=reports)
-        return replace(one, scored=score_item(item, one.scored.peaks, one.scored.as_of))
-
     affected = feedback.ratings.keys() | feedback.reports.keys()
-    return [rescored(one) if one.slug in affected else one for one in ranked]
+    if not (changed := [one for one in ranked if one.slug in affected]):
+        return list(ranked)
+    ratings, reports = feedback.ratings.get, feedback.reports.get
+    items = [
+        replace(x.scored.item, ratings=ratings(x.slug), reports=reports(x.slug)) for x in changed
+    ]
+    peaks = {one.scored.item.type: one.scored.peaks for one in changed}
+    scores = zip(changed, score_items(items, changed[0].scored.as_of, peaks), strict=True)
+    again = {one.slug: replace(one, scored=scored) for one, scored in scores}
+    return [again.get(one.slug, one) for one in ranked]
 
 
 def _add_repository_facts(item: Item, repository: Repository) -> None:

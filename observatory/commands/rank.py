@@ -1,10 +1,9 @@
 """`observatory rank`: score and order a file of items, or the stored census."""
 
 import gc
-import json
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -36,6 +35,7 @@ def rank(
     """Print quality scores, in Recommended order."""
     from scoring.quality import fields
     from scoring.quality.order import in_order
+    from scoring.quality.ranking_file import ranking_as_json
 
     try:
         day = datetime.now(UTC).date() if as_of is None else fields.day(as_of)
@@ -47,10 +47,11 @@ def rank(
         if chosen:
             _print_explanation(chosen, as_json)
         elif as_json:
-            _print_ranking(in_order(items), ids)
+            print(ranking_as_json(in_order(items), ids))
         else:
             _print_overview(in_order(items), ids)
     finally:
+        gc.freeze()
         gc.enable()
 
 
@@ -90,18 +91,6 @@ def _print_explanation(scored: "Scored", as_json: bool) -> None:
         print_json(explanation_as_json(scored))
     else:
         print("\n".join(map(printable, explanation(scored))))
-
-
-def _print_ranking(items: list["Scored"], ids: dict["Scored", str]) -> None:
-    """An item a line: that suits diff and grep, and indenting would take longer than ranking."""
-    from scoring.quality.formula import FORMULA_VERSION
-
-    def record(scored: "Scored") -> dict[str, Any]:
-        return {"id": ids[scored], **scored.as_json()} if ids else scored.as_json()
-
-    encode = json.JSONEncoder(check_circular=False).encode
-    lines = ",".join(f"\n{encode(record(scored))}" for scored in items)
-    print(f'{{"formula_version": {FORMULA_VERSION}, "items": [{lines}\n]}}')
 
 
 def _print_overview(items: list["Scored"], ids: dict["Scored", str]) -> None:

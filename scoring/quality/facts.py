@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, Final, NamedTuple
 
-from prober.urls import _FORGE_PAGES, FORGES
+from prober.urls import FORGE_PAGES, FORGES
 from scoring.quality.item import Item
 from scoring.quality.official import Evidence, verified_domain
 
@@ -31,7 +31,7 @@ def project_of(url: str | None, facts: Facts) -> Project | None:
     """The repository that a source names for the listing, else the one that its URL is in."""
     for candidate in (facts.get("repository"), url):
         found = _PROJECT.match(candidate or "")
-        if found and found[2].partition("/")[0].lower() not in _FORGE_PAGES:
+        if found and found[2].partition("/")[0].lower() not in FORGE_PAGES:
             return Project(found[1].lower(), found[2].lower(), found[3] or "")
     return None
 

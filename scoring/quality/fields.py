@@ -25,10 +25,10 @@ def checked(
     if not isinstance(record, dict):
         raise expected("an object", record)
     values = {}
-    for name, value in record.items():
-        if value is not None and name in checks:
+    for name, check in checks.items():
+        if (value := record.get(name)) is not None:
             try:
-                values[name] = checks[name](value)
+                values[name] = check(value)
             except FieldError as error:
                 raise FieldError(f"{name}.{error.field}", error.problem) from None
             except ValueError as error:

@@ -1,4 +1,7 @@
-"""The facts that a score is made from. None always means unknown."""
+"""The facts that a score is made from. None always means unknown.
+
+These classes are not frozen, which would make a large file twice as slow to read.
+"""
 
 from dataclasses import dataclass
 from datetime import date
@@ -16,7 +19,7 @@ INSTALL_ROUTES: Final = ("package", "remote", "repository", "plugin")
 RATING_AREAS: Final = ("usefulness", "setup", "documentation", "reliability")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Ratings:
     """What people said: how many, and the mean from 1 to 5 in each area."""
 
@@ -31,7 +34,7 @@ class Ratings:
         return (self.usefulness + self.setup + self.documentation + self.reliability) / 4
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Reports:
     """What agents said, counting each network once."""
 
@@ -42,7 +45,6 @@ class Reports:
     worked: int | None = None  # shown, never scored
 
 
-# Not frozen: with this many fields, that makes each one four times as slow to build.
 @dataclass(slots=True)
 class Item:
     name: str

@@ -1,19 +1,23 @@
 """The quality score and the four Best-for scores."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from operator import itemgetter, mul
-from typing import Any
+from functools import cache, reduce
+from itertools import compress, count, repeat
+from math import floor, prod
+from operator import add, mul
+from typing import Any, Final
 
 from scoring.quality import formula
 from scoring.quality.formula import Mix
 from scoring.quality.item import Item
-from scoring.quality.signals import Peaks, age, peaks_by_type, signals_of
+from scoring.quality.signals import Columns, Peaks, age, peaks_by_type, signals_of
+
+_HALF: Final = 0.5 + 5e-9  # in tenths: one half, and half of a ninth decimal
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(slots=True, eq=False)
 class Scored:
     """An item with its rounded figures, and all that is needed to work them out again."""
 
@@ -25,10 +29,12 @@ class Scored:
     penalties: tuple[str, ...]
     maintenance_label: str
     best_for: Mapping[str, float]
+    _values: Columns  # shared by the items that were scored together
+    _row: int
 
     def unrounded(self) -> dict[str, float]:
-        """Every signal and part. Worked out on demand, since few items are ever explained."""
-        return _signals_and_parts(self.item, self.peaks, self.as_of)
+        """Every signal and part."""
+        return {name: column[self._row] for name, column in self._values.items()}
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -41,43 +47,51 @@ class Scored:
         }
 
 
-def score_items(items: Sequence[Item], as_of: date) -> list[Scored]:
-    """In the order given. Pass every item: popularity is relative to the others of a type."""
-    peaks = peaks_by_type(items)
-    return [score_item(item, peaks[item.type], as_of) for item in items]
+def score_items(
+    items: Sequence[Item], as_of: date, peaks: Mapping[str, Peaks] | None = None
+) -> list[Scored]:
+    """In the order given. Popularity is relative, so pass every item, or else their `peaks`."""
+    peaks = peaks or peaks_by_type(items)
+    values = signals_of(items, peaks, as_of)
+    values |= {name: _weighted(part, values) for name, part in formula.PARTS.items()}
+    push_ages = [age(item.pushed_at, as_of) for item in items]
+    penalties = list(map(_penalties, items, push_ages))
+    factors = list(map(cache(penalty_factor), penalties))
 
+    def total(mix: Mix) -> list[float]:
+        return rounded(map(mul, _weighted(mix, values), factors))
 
-def score_item(item: Item, peaks: Peaks, as_of: date) -> Scored:
-    values = _signals_and_parts(item, peaks, as_of)
-    push_age = age(item.pushed_at, as_of)
-    penalties = _penalties(item, push_age)
-    factor = penalty_factor(penalties) if penalties else 1
-    return Scored(
-        item,
-        peaks,
-        as_of,
-        rounded(_SCORE(values) * factor),
-        {name: rounded(values[name]) for name in formula.PARTS},
-        penalties,
-        _maintenance_label(item, push_age),
-        {name: rounded(total(values) * factor) for name, total in _BEST_FOR},
+    parts = zip(*(rounded(values[name]) for name in formula.PARTS), strict=True)
+    best_for = zip(*map(total, formula.BEST_FOR.values()), strict=True)
+    return list(
+        map(
+            Scored,
+            items,
+            (peaks[item.type] for item in items),
+            repeat(as_of),
+            total(formula.SCORE),
+            map(dict, map(zip, repeat(formula.PARTS), parts)),
+            penalties,
+            map(_maintenance_label, items, push_ages),
+            map(dict, map(zip, repeat(formula.BEST_FOR), best_for)),
+            repeat(values),
+            count(),
+        )
     )
 
 
-def rounded(value: float) -> float:
-    """To nine decimals, which sheds float noise, then half-up to one. For values of 0 or more."""
-    return (int(value * 1e9 + 0.5) + 50_000_000) // 100_000_000 / 10
+def rounded(values: Iterable[float]) -> list[float]:
+    """Half-up to one decimal. What nine decimals would show as a half counts as one."""
+    return [floor(value * 10.0 + _HALF) / 10 for value in values]
 
 
-def penalty_factor(penalties: Sequence[str]) -> float:
-    return math.prod(formula.PENALTIES[name].factor for name in penalties)
+def penalty_factor(penalties: tuple[str, ...]) -> float:
+    return prod((formula.PENALTIES[name].factor for name in penalties), start=1.0)
 
 
-def _signals_and_parts(item: Item, peaks: Peaks, as_of: date) -> dict[str, float]:
-    values = signals_of(item, peaks, as_of)
-    for name, total in _PARTS:
-        values[name] = total(values)
-    return values
+def _weighted(mix: Mix, values: Columns) -> list[float]:
+    terms = (map(mul, repeat(weight), values[name]) for name, weight in mix.weights.items())
+    return list(reduce(lambda total, term: map(add, total, term), terms))
 
 
 def _penalties(item: Item, push_age: int | None) -> tuple[str, ...]:
@@ -88,7 +102,7 @@ def _penalties(item: Item, push_age: int | None) -> tuple[str, ...]:
         "no_license": item.license == "none",
         "nothing_to_install": item.install_from == (),
     }
-    return tuple(filter(applies.__getitem__, formula.PENALTIES))
+    return tuple(compress(applies, applies.values()))
 
 
 def _maintenance_label(item: Item, push_age: int | None) -> str:
@@ -99,16 +113,3 @@ def _maintenance_label(item: Item, push_age: int | None) -> str:
     if push_age <= formula.ACTIVE_UP_TO:
         return "Active"
     return "Slow" if push_age <= formula.SLOW_UP_TO else "Stale"
-
-
-def _weighted_sum(mix: Mix) -> Callable[[Mapping[str, float]], float]:
-    """The sum as a function whose loop runs in C: a ranking takes eleven of them per item."""
-    pick, weights = itemgetter(*mix.weights), tuple(mix.weights.values())
-    if len(weights) == 1:
-        return pick
-    return lambda values: sum(map(mul, weights, pick(values)))
-
-
-_SCORE = _weighted_sum(formula.SCORE)
-_PARTS = [(name, _weighted_sum(mix)) for name, mix in formula.PARTS.items()]
-_BEST_FOR = [(name, _weighted_sum(mix)) for name, mix in formula.BEST_FOR.items()]

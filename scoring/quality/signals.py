@@ -1,16 +1,19 @@
 """From an item's facts to its signals, each from 0 to 100."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Final
+from functools import cache
+from operator import attrgetter
 
 from scoring.quality import formula
-from scoring.quality.formula import UNKNOWN, Decay
+from scoring.quality.formula import MIN_DESCRIPTION, MIN_RATERS, UNKNOWN, Decay
 from scoring.quality.item import Item, Reports
 
-_YES_NO: Final[dict[bool | None, float]] = {True: 100, False: 0, None: UNKNOWN}
+# In Python, a loop over many items costs a fraction of a call for each, hence columns.
+Columns = dict[str, list[float]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,15 +25,13 @@ class Peaks:
 
 
 def peaks_by_type(items: Iterable[Item]) -> dict[str, Peaks]:
-    peaks: dict[str, Peaks] = {}
+    by_type: defaultdict[str, list[Item]] = defaultdict(list)
     for item in items:
-        stars, forks = item.stars or 0, item.forks or 0
-        peak = peaks.get(item.type)
-        if peak is None:
-            peaks[item.type] = Peaks(stars, forks)
-        elif stars > peak.stars or forks > peak.forks:
-            peaks[item.type] = Peaks(max(stars, peak.stars), max(forks, peak.forks))
-    return peaks
+        by_type[item.type].append(item)
+    return {
+        name: Peaks(max(x.stars or 0 for x in alike), max(x.forks or 0 for x in alike))
+        for name, alike in by_type.items()
+    }
 
 
 def age(day: date | None, as_of: date) -> int | None:
@@ -40,35 +41,41 @@ def age(day: date | None, as_of: date) -> int | None:
     return (as_of - day).days if day < as_of else 0
 
 
-def signals_of(item: Item, peaks: Peaks, as_of: date) -> dict[str, float]:
-    ratings = item.ratings if item.ratings and item.ratings.count >= formula.MIN_RATERS else None
-    local = None if item.hosting is None else item.hosting != "remote"
-    hosted = None if item.hosting is None else item.hosting != "local"
-    details = (item.pricing, item.auth, item.hosting)
-    described = len((item.description or "").strip()) >= formula.MIN_DESCRIPTION
+def signals_of(items: Sequence[Item], peaks: Mapping[str, Peaks], as_of: date) -> Columns:
+    """For each signal, its value for each item."""
+
+    def each(rule: Callable[..., float], *fields: str) -> list[float]:
+        # Items share few distinct values, so most answers come from the cache.
+        return list(map(cache(rule), *(map(attrgetter(field), items) for field in fields)))
+
+    ratings = [x.ratings if x.ratings and x.ratings.count >= MIN_RATERS else None for x in items]
     return {
-        "stars": _popularity(item.stars, peaks.stars),
-        "forks": _popularity(item.forks, peaks.forks),
-        "push": _decay(age(item.pushed_at, as_of), formula.PUSH_DECAY),
-        "release": _decay(age(item.released_at, as_of), formula.RELEASE_DECAY),
-        "official": _YES_NO[item.official],
-        "verified_namespace": _YES_NO[item.verified_namespace],
-        "open_license": _one_of(item.license, ("permissive", "copyleft")),
-        "registered": _one_of(item.registry, ("active",)),
-        "snippet": 100 if (item.install_snippet or "").strip() else 0,
-        "description": 100 if described else 0,
-        "details": 100 * (len(details) - details.count(None)) / len(details),
-        "ratings": _rating(ratings.mean) if ratings else UNKNOWN,
-        "reports": _damped(item.reports),
-        "easy_install": _either(hosted, item.one_command),
-        "easy_sign_in": UNKNOWN if item.auth is None else formula.SIGN_IN[item.auth],
-        "setup_rating": _rating(ratings.setup) if ratings else UNKNOWN,
-        "local_or_scripts": _either(local, item.ships_scripts),
-        "oauth": _one_of(item.auth, ("oauth",)),
-        "permissive_license": _one_of(item.license, ("permissive",)),
-        "read_only": _YES_NO[item.read_only],
-        "on_your_machine": _YES_NO[local],
-        "no_cloud": 100 - _YES_NO[item.needs_network],
+        "stars": each(lambda n, kind: _popularity(n, peaks[kind].stars), "stars", "type"),
+        "forks": each(lambda n, kind: _popularity(n, peaks[kind].forks), "forks", "type"),
+        "push": each(lambda day: _decay(age(day, as_of), formula.PUSH_DECAY), "pushed_at"),
+        "release": each(lambda day: _decay(age(day, as_of), formula.RELEASE_DECAY), "released_at"),
+        "official": each(_is(True), "official"),
+        "verified_namespace": each(_is(True), "verified_namespace"),
+        "open_license": each(_is("permissive", "copyleft"), "license"),
+        "registered": each(_is("active"), "registry"),
+        "snippet": [100.0 if (x.install_snippet or "").strip() else 0.0 for x in items],
+        "description": [
+            100.0 if len((x.description or "").strip()) >= MIN_DESCRIPTION else 0.0 for x in items
+        ],
+        "details": each(_share_known, "pricing", "auth", "hosting"),
+        "ratings": [_rating(said.mean) if said else UNKNOWN for said in ratings],
+        "reports": [_damped(x.reports) for x in items],
+        "easy_install": each(_either(_is("remote", "both"), _is(True)), "hosting", "one_command"),
+        "easy_sign_in": each(lambda auth: formula.SIGN_IN.get(auth, UNKNOWN), "auth"),
+        "setup_rating": [_rating(said.setup) if said else UNKNOWN for said in ratings],
+        "local_or_scripts": each(
+            _either(_is("local", "both"), _is(True)), "hosting", "ships_scripts"
+        ),
+        "oauth": each(_is("oauth"), "auth"),
+        "permissive_license": each(_is("permissive"), "license"),
+        "read_only": each(_is(True), "read_only"),
+        "on_your_machine": each(_is("local", "both"), "hosting"),
+        "no_cloud": each(_is(False), "needs_network"),
     }
 
 
@@ -88,16 +95,17 @@ def _rating(mean: float) -> float:
     return (mean - 1) * 25
 
 
-def _one_of(value: str | None, wanted: tuple[str, ...]) -> float:
-    if value is None:
-        return UNKNOWN
-    return 100 if value in wanted else 0
+def _is(*wanted: object) -> Callable[[object], float]:
+    return lambda fact: UNKNOWN if fact is None else 100.0 if fact in wanted else 0.0
 
 
-def _either(first: bool | None, second: bool | None) -> float:
-    if first or second:
-        return 100
-    return UNKNOWN if first is None or second is None else 0
+def _either(*rules: Callable[[object], float]) -> Callable[..., float]:
+    """Yes outranks unknown, which outranks no."""
+    return lambda *facts: max(rule(fact) for rule, fact in zip(rules, facts, strict=True))
+
+
+def _share_known(*facts: object) -> float:
+    return 100 * sum(fact is not None for fact in facts) / len(facts)
 
 
 def _damped(reports: Reports | None) -> float:

@@ -1,3 +1,4 @@
+import json
 from datetime import date, timedelta
 
 from hypothesis import HealthCheck, given, settings
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 from scoring.quality.item import CHOICES, INSTALL_ROUTES, RATING_AREAS
 from scoring.quality.items_file import parse_items
 from scoring.quality.order import in_order
+from scoring.quality.ranking_file import ranking_as_json
 from scoring.quality.score import score_items
 from tests.ranking import longhand
 
@@ -60,7 +62,8 @@ def never_lower(before, after):
 def test_scores_lie_within_0_and_100_and_agree_with_the_formula_written_out(items):
     ranked = in_order(scores(items))
     assert all(0 <= figure <= 100 for scored in ranked for figure in figures(scored))
-    assert [scored.as_json() for scored in ranked] == longhand.rank(items, TODAY)
+    printed = json.loads(ranking_as_json(ranked, {}))["items"]
+    assert printed == [scored.as_json() for scored in ranked] == longhand.rank(items, TODAY)
 
 
 @patient

@@ -108,7 +108,8 @@ def test_penalties_multiply_in_every_score():
     )
     assert result.penalties == tuple(formula.PENALTIES)
     assert result.maintenance_label == "Archived"
-    assert result.score == rounded(sum(step.points for step in steps_of(result)) * 0.0225) == 0.7
+    assert sum(step.points for step in steps_of(result)) == pytest.approx(31.41, abs=0.01)
+    assert result.score == 0.7  # that, times 0.0225
     assert scored(install_from=()).best_for["teams"] == 25
 
 
@@ -120,7 +121,7 @@ def test_official_is_worth_7_2_points():
     ("value", "result"), [(0.25, 0.3), (43.249999999999, 43.3), (43.24999999, 43.2), (99.95, 100)]
 )
 def test_rounding_is_half_up_after_noise_is_shed(value, result):
-    assert rounded(value) == result
+    assert rounded([value]) == [result]
 
 
 def test_an_explanation_shows_each_fact_and_the_sum():

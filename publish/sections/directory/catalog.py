@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
+from itertools import compress
 from typing import Final
 
 from publish import wording
@@ -42,6 +43,7 @@ class Catalog:
         chosen = (one for one in ranked if one.is_featured)
         self.featured = sorted(chosen, key=lambda one: str(one.marks.featured_at), reverse=True)
         self._orders: dict[str, list[Ranked]] = {}
+        self._texts: dict[str, list[str]] = {}
 
     def ordered(self, sort: str) -> list[Ranked]:
         """Every listing, in the strict order of a sort."""
@@ -49,6 +51,18 @@ class Catalog:
         if sort not in self._orders:
             self._orders[sort] = self.behind(in_order(self.by_scored, sort))
         return self._orders[sort]
+
+    def searched(self, sort: str, words: Iterable[str]) -> list[Ranked]:
+        """Those with every one of these case-folded words, in strict order."""
+        items = self.ordered(sort)
+        if sort not in self._texts:
+            self._texts[sort] = [self.index.text[one.slug] for one in items]
+        texts = self._texts[sort]
+        # The longest word first, since it leaves the fewest for the others.
+        for word in sorted(set(words), key=len, reverse=True):
+            matches = [word in text for text in texts]
+            items, texts = list(compress(items, matches)), list(compress(texts, matches))
+        return items
 
     def behind(self, scores: Iterable[Scored]) -> list[Ranked]:
         return [self.by_scored[scored] for scored in scores]

@@ -129,14 +129,12 @@ def _pinned(everything: Catalog, query: Query) -> list[Ranked]:
 
 def _matching(site: Site, query: Query, sort: str) -> list[Ranked]:
     everything = catalog(site)
-    items, text = everything.ordered(sort), everything.index.text
+    words = (query.q or "").casefold().split()
+    items = everything.searched(sort, words) if words else everything.ordered(sort)
     for facet in FOLDERS:
         if key := getattr(query, facet):
             group = everything.index.groups[facet].get(key)
             items = [one for one in items if one.slug in group.slugs] if group else []
-    # The longest word first, since it leaves the fewest for the others.
-    for word in sorted(set((query.q or "").casefold().split()), key=len, reverse=True):
-        items = [one for one in items if word in text[one.slug]]
     for test in _tests(site, query):
         items = list(filter(test, items))
     return items

@@ -1,0 +1,42 @@
+"""Writing a ranking as JSON: an item a line, which suits diff and grep."""
+
+import json
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Final
+
+from scoring.quality import formula
+from scoring.quality.score import Scored
+
+
+def _object_of(names: Iterable[str]) -> str:
+    return "{" + ", ".join(f'"{name}": %s' for name in names) + "}"
+
+
+_FIELDS: Final = (
+    f'"name": %s, "score": %s, "parts": {_object_of(formula.PARTS)}, "penalties": %s, '
+    f'"maintenance_label": "%s", "best_for": {_object_of(formula.BEST_FOR)}'
+)
+
+
+def ranking_as_json(ordered: Iterable[Scored], ids: Mapping[Scored, str]) -> str:
+    """Each item is `Scored.as_json()`, with its id if it has one.
+
+    A rounded score has only 1,001 possible values, so filling a template with their kept texts
+    takes a third of the time that `json.dumps` does.
+    """
+    repeated = cache(json.dumps)
+
+    def line(scored: Scored) -> str:
+        fields = _FIELDS % (
+            json.dumps(scored.item.name),
+            repeated(scored.score),
+            *map(repeated, scored.parts.values()),
+            repeated(scored.penalties),
+            scored.maintenance_label,
+            *map(repeated, scored.best_for.values()),
+        )
+        return f'\n{{"id": "{ids[scored]}", {fields}}}' if ids else f"\n{{{fields}}}"
+
+    lines = ",".join(map(line, ordered))
+    return f'{{"formula_version": {formula.FORMULA_VERSION}, "items": [{lines}\n]}}'
