@@ -1,9 +1,11 @@
 """Writing results to stdout, for a program or for a person."""
 
 import json
+import shutil
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,6 +21,17 @@ def print_json(document: object) -> None:
 def say(message: str) -> None:
     """A line for the operator, kept out of the results."""
     print(printable(message), file=sys.stderr, flush=True)
+
+
+def print_text(text: str, *, label: str = "", indent: int = 13) -> None:
+    """A paragraph, wrapped beside its label."""
+    width = min(shutil.get_terminal_size().columns, 100) if sys.stdout.isatty() else 100
+    indent = indent if label else 0
+    margins: dict[str, Any] = {
+        "initial_indent": label.ljust(indent),
+        "subsequent_indent": " " * indent,
+    }
+    print(textwrap.fill(printable(text), width, break_on_hyphens=False, **margins))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

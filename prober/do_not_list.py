@@ -50,13 +50,11 @@ class DoNotList:
             return cls()
         try:
             data = file.read_bytes()
-            wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
         except OSError as error:
             raise InputError(
                 f"cannot read OBSERVATORY_DO_NOT_LIST ({printable(str(file))}): {error.strerror}"
             ) from None
-        lines = (re.split(r"(?:^|\s)#", line)[0].strip() for line in text.splitlines())
+        lines = (re.split(r"(?:^|\s)#", line)[0].strip() for line in _decode(data).splitlines())
         return cls(filter(None, lines))
 
     def __bool__(self) -> bool:
@@ -73,13 +71,14 @@ class DoNotList:
         """In any spelling, over http or https."""
         if not url or not self.entries:
             return False
-        authority = re.match(r"\s*(?:[\w+]+://)?([^/?#]*)", url)
-        name = authority[1] if authority else ""
-        # A placeholder in a subdomain must not hide the domain.
-        origin = request_form(f"https://{re.sub(r'[{}<>$ ]', '', name)}")
-        if origin and self.blocks_host(host_of(origin)):
-            return True
-        return bool(self._keys) and _identity(url) in self._keys
+        parsed = parse_listed(url, _ANY_ADDRESS)
+        if isinstance(parsed, Url):
+            return self.blocks_host(parsed.host) or _schemeless(parsed.key) in self._keys
+        # A placeholder in a subdomain or port must not hide the domain.
+        authority = re.match(r"\s*(?:[\w+]+://)?(?:[^/?#]*@)?([^/?#:]*)", url)
+        name = re.sub(r"[{}<>$ ]", "", authority[1] if authority else "")
+        origin = request_form(f"https://{name}")
+        return bool(origin and self.blocks_host(host_of(origin))) or _identity(url) in self._keys
 
     def blocks_name(self, name: str | None) -> bool:
         return bool(name and name.casefold() in self._names)
@@ -96,7 +95,20 @@ class DoNotList:
 
 def _identity(url: str) -> str:
     parsed = parse_listed(url, _ANY_ADDRESS)
-    return (parsed.key if isinstance(parsed, Url) else url.strip()).split("://", 1)[-1]
+    return _schemeless(parsed.key if isinstance(parsed, Url) else url.strip())
+
+
+def _schemeless(url: str) -> str:
+    return url.split("://", 1)[-1]
+
+
+def _decode(data: bytes) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16", errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
 
 
 class DoNotListFile:

@@ -8,6 +8,7 @@ from typing import Final
 MIN_INTERVAL: Final = 1.0
 MAX_LEARNED: Final = 60.0
 MAX_REST: Final = 366 * 86400.0  # keeps an absurd Retry-After a storable date
+ROBOTS_LIFE: Final = 86400.0
 JITTER: Final = 0.1
 _SLOWER_AT_LEAST: Final = 1.05
 _SLOWER_AT_MOST: Final = 2.0
@@ -20,6 +21,7 @@ class Pace:
     """What is known of one host. Times are Unix times."""
 
     crawl_delay: float = 0.0
+    delay_until: float = 0.0  # it is part of robots.txt, and is forgotten with it
     learned: float = 0.0  # the interval that its 429s have taught us
     rest_until: float = 0.0
     strikes: int = 0  # 429s in a row
@@ -28,6 +30,20 @@ class Pace:
 
     def interval(self, configured: float = MIN_INTERVAL) -> float:
         return max(MIN_INTERVAL, configured, self.crawl_delay, self.learned)
+
+    def asked(self, now: float) -> float:
+        """The longest wait that the host itself has asked for."""
+        return max(self.rest_until - now, self.crawl_delay)
+
+    def lasting(self) -> tuple[float, ...]:
+        """The part that is worth storing."""
+        return self.crawl_delay, self.delay_until, self.learned, self.rest_until, self.strikes
+
+    def delayed(self, seconds: float, now: float) -> "Pace":
+        """A host's origins may name different delays, and the longest binds while it lasts."""
+        if seconds < self.crawl_delay and now < self.delay_until:
+            return self
+        return replace(self, crawl_delay=seconds, delay_until=now + ROBOTS_LIFE)
 
     def resting(self, until: float) -> "Pace":
         """A rest can be lengthened, never shortened."""
@@ -57,8 +73,8 @@ class Pace:
             return self
         if self.accepted + 1 < _FORGIVEN_AFTER:
             return replace(self, strikes=0, accepted=self.accepted + 1)
-        learned = self.learned * _FASTER
-        return Pace(self.crawl_delay, learned if learned > MIN_INTERVAL else 0.0, self.rest_until)
+        learned = self.learned * _FASTER if self.learned * _FASTER > MIN_INTERVAL else 0.0
+        return replace(self, learned=learned, strikes=0, refused_at=0.0, accepted=0)
 
 
 UNKNOWN: Final = Pace()

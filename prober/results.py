@@ -31,9 +31,12 @@ class Result(NamedTuple):
 
 
 class Sink(Protocol):
-    """Where the probing loop puts what it finds. No method may block or wait."""
+    """Where the probing loop puts what it finds. Only `ready` may wait."""
+
+    async def ready(self) -> None:
+        """Wait while results cannot be stored, so that a crash repeats few requests."""
 
     def result(self, result: Result) -> None: ...
 
-    def robots(self, origin: str, rules: str) -> None:
+    def robots(self, origin: str, rules: str, urls: int) -> None:
         """An origin's rules for us, which later plans use to predict how long its host takes."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from ipaddress import ip_network
+from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Final
 
@@ -13,6 +13,7 @@ from prober.errors import InputError
 from prober.version import VERSION
 
 ROBOTS_TOKEN: Final = "AgentObservatory"
+_USUAL_INTERVALS: Final = {"huggingface.co": 3.0}  # it allows 100 pages in five minutes
 
 
 def _contact(text: str) -> str:
@@ -23,7 +24,8 @@ def _contact(text: str) -> str:
 
 
 def _host_intervals(text: str) -> Mapping[str, float]:
-    intervals = {}
+    """Naming one host must not speed up another, so the defaults stay unless they are named."""
+    intervals = dict(_USUAL_INTERVALS)
     for entry in words(text):
         host, _, value = (part.strip() for part in entry.partition("="))
         if not value or not re.fullmatch(r"[\w.-]+", host, re.ASCII):
@@ -40,8 +42,10 @@ def _networks(text: str) -> Networks:
 
 def _nameservers(text: str) -> tuple[str, ...]:
     for server in words(text):
-        with_port = re.fullmatch(r"([\d.]+):\d+|\[(.+)\]:\d+", server)
-        ip_network((with_port[1] or with_port[2]) if with_port else server)
+        with_port = re.fullmatch(r"(?:([\d.]+)|\[(.+)\]):(\d+)", server)
+        ip_address((with_port[1] or with_port[2]) if with_port else server)
+        if with_port and not 0 < int(with_port[3]) < 2**16:
+            raise ValueError(f"{server!r} has no valid port")
     return words(text)
 
 
@@ -61,7 +65,7 @@ class ProberSettings(Settings):
     max_wait: float = setting(900.0, seconds)
     concurrency: int = setting(500, count)
     connect_rate: int = setting(500, count)
-    host_intervals: Mapping[str, float] = setting({"huggingface.co": 3.0}, _host_intervals)
+    host_intervals: Mapping[str, float] = setting(_USUAL_INTERVALS, _host_intervals)
     allow_networks: Networks = setting((), _networks)
     nameservers: tuple[str, ...] = setting((), _nameservers)
     do_not_list: Path | None = setting(None, path)
@@ -71,6 +75,12 @@ class ProberSettings(Settings):
     def user_agent(self) -> str:
         contact = f" (+{self.contact})" if self.contact else ""
         return f"{ROBOTS_TOKEN}/{VERSION}{contact}"
+
+    def measuring_terms(self) -> dict[str, object]:
+        """The settings that can change a result, which a report names. None is a secret."""
+        names = "timeout", "recheck_after", "outage_patience", "max_wait"
+        terms = {name: getattr(self, name) for name in (*names, "concurrency", "connect_rate")}
+        return {**terms, "host_intervals": dict(self.host_intervals)}
 
     def require_contact(self) -> None:
         """Bulk work never runs anonymously."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Final
 
-from ada_url import normalize_url
+from ada_url import join_url, normalize_url
 
 from prober.addresses import Networks, literal_address, may_connect
 from prober.outcomes import Reason, UrlClass
@@ -15,7 +15,7 @@ FORGES: Final = frozenset(
     {"github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "gitee.com", "git.sr.ht"}
 )
 # A forge's own pages, which have a project's shape.
-_FORGE_PAGES: Final = frozenset(
+FORGE_PAGES: Final = frozenset(
     {"apps", "collections", "enterprise", "explore", "features", "groups", "marketplace", "orgs"}
     | {"settings", "sponsors", "topics", "trending", "users"}
 )
@@ -102,6 +102,14 @@ def request_form(url: str) -> str | None:
     return f"{scheme}://{name}{port}{path}{query}" if valid else None
 
 
+def redirect_target(url: str, location: str | None) -> str | None:
+    """Where a Location header points, in request form; None if nowhere that we could go."""
+    try:
+        return request_form(join_url(url, location)) if location and "\0" not in location else None
+    except ValueError:
+        return None
+
+
 def origin_of(url: str) -> str:
     """Scheme, host and port of a URL in request form."""
     return url[: url.index("/", 8)]
@@ -113,6 +121,11 @@ def host_of(url: str) -> str:
     if authority.startswith("["):
         return authority[: authority.index("]") + 1]
     return authority.partition(":")[0].rstrip(".")
+
+
+def port_of(origin: str) -> int:
+    port = origin.rpartition(":")[2]
+    return int(port) if port.isdecimal() else 443 if origin.startswith("https") else 80
 
 
 def is_package_registry(host: str) -> bool:
@@ -151,7 +164,7 @@ def _on_forge(origin: str, canonical_origin: str, host: str, path: str) -> Url:
     segments = path.rstrip("/").split("/")[1:]
     project = [segment.lower() for segment in segments[:2]]
     key = "/".join([canonical_origin, *project, *segments[2:]])
-    is_project = len(project) == 2 and all(project) and project[0] not in _FORGE_PAGES
+    is_project = len(project) == 2 and all(project) and project[0] not in FORGE_PAGES
     url_class = UrlClass.REPOSITORY if is_project else _class_by_shape(host, path)
     return Url(origin + path, key, host, url_class)
 

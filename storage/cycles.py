@@ -5,7 +5,7 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from storage.tables import cycles
 
@@ -63,6 +63,10 @@ def cycle_by_id(connection: Connection, cycle_id: int) -> Cycle | None:
 def latest_published(connection: Connection, *, before: int | None = None) -> Cycle | None:
     """The newest cycle that is complete and not withdrawn, of all or of those before an id."""
     return _newest(connection, PUBLISHED & (cycles.c.id < before) if before else PUBLISHED)
+
+
+def newest_cycle(connection: Connection) -> Cycle | None:
+    return _newest(connection, true())
 
 
 def unfinished_cycle(connection: Connection) -> Cycle | None:

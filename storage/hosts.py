@@ -1,30 +1,30 @@
 """What is remembered of hosts between commands: rests, paces, rules, and which ones answer."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
-from typing import Final
+from dataclasses import replace
+from datetime import UTC, datetime
 
 from sqlalchemy import Connection, select
 
-from prober.pace import Pace
+from prober.pace import ROBOTS_LIFE, UNKNOWN, Pace
 from storage.database import upsert
 from storage.state import recall, remember
 from storage.tables import hosts, robots
 
-_ROBOTS_LIFE: Final = timedelta(hours=24)
-
 
 def load_paces(connection: Connection, now: datetime) -> dict[str, Pace]:
-    """A crawl delay is part of robots.txt, and is forgotten with it after a day."""
-    return {
-        row.host: Pace(
-            crawl_delay=row.crawl_delay if now - row.seen_at < _ROBOTS_LIFE else 0.0,
-            learned=row.learned_interval,
-            rest_until=row.rest_until.timestamp() if row.rest_until else 0.0,
-            strikes=row.strikes if now - row.seen_at < _ROBOTS_LIFE else 0,
-        )
-        for row in connection.execute(select(hosts))
-    }
+    """Rests and learned intervals last. A crawl delay and a run of 429s are kept for a day."""
+    paces = {}
+    for row in connection.execute(select(hosts)):
+        rest_until = row.rest_until.timestamp() if row.rest_until and row.rest_until > now else 0.0
+        pace = Pace(learned=row.learned_interval, rest_until=rest_until)
+        if (until := row.seen_at.timestamp() + ROBOTS_LIFE) > now.timestamp():
+            pace = replace(
+                pace, crawl_delay=row.crawl_delay, delay_until=until, strikes=row.strikes
+            )
+        if pace != UNKNOWN:
+            paces[row.host] = pace
+    return paces
 
 
 def save_paces(connection: Connection, paces: Mapping[str, Pace], now: datetime) -> None:

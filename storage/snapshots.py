@@ -53,6 +53,11 @@ def current_snapshot(connection: Connection) -> Snapshot | None:
     return Snapshot(**row) if row else None
 
 
+def first_import(connection: Connection) -> datetime | None:
+    first: datetime | None = connection.scalar(select(func.min(snapshots.c.imported_at)))
+    return first
+
+
 def snapshot_by_id(connection: Connection, snapshot_id: int) -> Snapshot | None:
     query = select(snapshots).where(snapshots.c.id == snapshot_id)
     row = connection.execute(query).mappings().first() if 0 < snapshot_id < 2**31 else None

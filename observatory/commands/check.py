@@ -1,0 +1,46 @@
+"""`observatory check`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from observatory.output import JsonFlag, print_json, print_table
+
+app = typer.Typer()
+
+
+@app.command()
+def check(
+    urls: Annotated[list[str] | None, typer.Argument(metavar="URL...")] = None,
+    file: Annotated[
+        Path | None, typer.Option("--from", help="More URLs: a list, or any census file.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check these URLs now, by a cycle's rules, and store no result."""
+    from census.reading import read_census
+    from observatory.checking import check_urls
+    from observatory.wiring import polite_client, run_async
+    from prober.errors import InputError
+    from prober.settings import ProberSettings
+    from storage.database import open_database
+
+    listed: list[str | None] = list(urls or ())
+    if file:
+        with read_census(file) as census:
+            listed += [listing.url for listing in census.listings]
+    if not listed:
+        raise InputError("name at least one URL, or a file with --from")
+    settings, database = ProberSettings.load(), open_database()
+
+    async def checked() -> list[dict[str, Any]]:
+        async with polite_client(database, settings) as client:
+            return await check_urls(client, listed)
+
+    rows = run_async(checked())
+    if as_json:
+        print_json(rows)
+        return
+    columns = "outcome", "reason", "status", "via", "url", "detail"
+    print_table(columns, ([row[name] for name in columns] for row in rows))

@@ -1,0 +1,45 @@
+"""`observatory import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from observatory.options import SnapshotDateOption
+from observatory.output import JsonFlag, print_json, print_text
+
+app = typer.Typer()
+
+
+@app.command("import")
+def import_(
+    census: Annotated[str, typer.Argument(help="A census file's path, or its http(s) URL.")],
+    snapshot_date: SnapshotDateOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Store a census as the current snapshot, and print its make-up."""
+    from observatory.importing import import_census, import_file, is_url
+    from observatory.phrases import breakdown
+    from observatory.report_text import print_census
+    from prober.settings import ProberSettings
+    from publish.report import census_summary
+    from storage.database import open_database
+    from storage.snapshots import Snapshot
+
+    settings, database = ProberSettings.load(), open_database()
+    if is_url(census):
+        from observatory.wiring import polite_client, run_async
+
+        async def download() -> Snapshot:
+            async with polite_client(database, settings) as client:
+                return await import_census(database, client, census, snapshot_date)
+
+        snapshot = run_async(download())
+    else:
+        snapshot = import_file(database, settings, Path(census), snapshot_date)
+    if as_json:
+        print_json({"id": snapshot.id, **census_summary(snapshot), "classes": snapshot.population})
+        return
+    print(f"Snapshot {snapshot.id} is the current census.")
+    print_census(census_summary(snapshot))
+    print_text(breakdown(snapshot.population) or "none", label="Classes")

@@ -1,0 +1,51 @@
+"""`observatory run`."""
+
+from typing import Annotated
+
+import typer
+
+from observatory.options import MetricsPortOption, SampleOption, SnapshotDateOption, WindowOption
+from observatory.output import JsonFlag
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    census: Annotated[
+        str | None, typer.Argument(help="A census to import first: a path or an http(s) URL.")
+    ] = None,
+    sample: SampleOption = None,
+    window: WindowOption = None,
+    snapshot_date: SnapshotDateOption = None,
+    metrics_port: MetricsPortOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a cycle to its end, or resume the unfinished one, and print the report."""
+    from observatory.cycling import in_charge, next_cycle
+    from observatory.importing import import_census
+    from observatory.reporting import print_cycle, require_complete
+    from observatory.watching import watched
+    from observatory.wiring import run_async
+    from prober.errors import InputError
+    from prober.settings import ProberSettings
+    from scheduler.sampling import chosen_extent
+    from storage.cycles import Cycle
+    from storage.database import open_database
+
+    settings, extent = ProberSettings.load(), chosen_extent(sample, window)
+    settings.require_contact()
+    if snapshot_date and not census:
+        raise InputError("--snapshot-date dates a census that is being imported, and none is named")
+    database = open_database()
+
+    async def to_its_end() -> Cycle:
+        async with in_charge(database, settings) as client:
+            with watched(metrics_port, settings.redis_url, lambda: database):
+                if census:
+                    await import_census(database, client, census, snapshot_date)
+                return await next_cycle(database, client, extent)
+
+    cycle = run_async(to_its_end())
+    print_cycle(database, settings, cycle.id, as_json=as_json)
+    require_complete(cycle)

@@ -1,0 +1,26 @@
+"""`observatory worker`."""
+
+from contextlib import suppress
+
+import typer
+
+from observatory.options import MetricsPortOption
+
+app = typer.Typer()
+
+
+@app.command()
+def worker(metrics_port: MetricsPortOption = None) -> None:
+    """Probe the batches that `run` or the scheduler queues. Needs Redis, and no database."""
+    from observatory.service import Stopped, run_async
+    from observatory.watching import watched
+    from prober.errors import InputError
+    from prober.settings import ProberSettings
+    from scheduler.fleet.worker import work
+
+    settings = ProberSettings.load()
+    settings.require_contact()
+    if not settings.redis_url:
+        raise InputError("set OBSERVATORY_REDIS_URL: a worker gets its jobs from Redis")
+    with watched(metrics_port, settings.redis_url), suppress(Stopped):
+        run_async(work(settings, settings.redis_url))

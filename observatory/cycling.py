@@ -1,0 +1,41 @@
+"""Running one cycle: what `run`, the scheduler and the demo have in common."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
+
+from observatory.progress import showing_progress
+from observatory.wiring import locked, polite_client
+from prober.client import Client
+from prober.settings import ProberSettings
+from scheduler import lifecycle
+from scheduler.running import run_cycle
+from scheduler.sampling import Extent
+from storage.cycles import Cycle
+from storage.database import Database
+
+Refresh = Callable[[], Awaitable[str | None]]  # gives what went wrong, if the cycle may go on
+
+
+@asynccontextmanager
+async def in_charge(
+    database: Database, settings: ProberSettings, ports: Mapping[int, int] | None = None
+) -> AsyncIterator[Client]:
+    """The sole right to run cycles on this database. Raises Locked."""
+    async with (
+        locked(database, "running a cycle", settings.outage_patience),
+        polite_client(database, settings, ports=ports) as client,
+    ):
+        yield client
+
+
+async def next_cycle(
+    database: Database, client: Client, extent: Extent, refresh: Refresh | None = None
+) -> Cycle:
+    """Resume the unfinished cycle; or else refresh the census and start one. Run it to its end."""
+    cycle = await asyncio.to_thread(lifecycle.resume, database)
+    if cycle is None:
+        error = await refresh() if refresh else None
+        cycle = await asyncio.to_thread(lifecycle.start, database, client.settings, extent, error)
+    with showing_progress() as show:
+        return await run_cycle(database, client, cycle, show)

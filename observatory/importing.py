@@ -1,0 +1,70 @@
+"""From a census file's path or URL to a stored snapshot."""
+
+import asyncio
+import tempfile
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Final
+
+from census.reading import read_census
+from prober.do_not_list import DoNotList
+from prober.errors import InputError, ObservatoryError
+from prober.replies import Failure
+from prober.settings import ProberSettings
+from storage.database import Database
+from storage.snapshots import Snapshot, store_snapshot
+
+if TYPE_CHECKING:
+    from prober.client import Client
+
+MAX_DOWNLOAD: Final = 512 * 2**20
+_DOWNLOAD_SECONDS: Final = 600.0
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def import_file(
+    database: Database,
+    settings: ProberSettings,
+    path: Path,
+    snapshot_date: date | None = None,
+    name: str | None = None,
+) -> Snapshot:
+    removed = DoNotList.read(settings.do_not_list)
+    with read_census(path, snapshot_date=snapshot_date, name=name) as census:
+        return store_snapshot(database, census, allowed=settings.allow_networks, removed=removed)
+
+
+async def import_census(
+    database: Database, client: "Client", source: str, snapshot_date: date | None = None
+) -> Snapshot:
+    settings = client.settings
+    if not is_url(source):
+        return await asyncio.to_thread(import_file, database, settings, Path(source), snapshot_date)
+    # This name may be published, and a URL's credentials or query may be a secret.
+    scheme, _, rest = source.partition("?")[0].partition("//")
+    host, slash, path = rest.partition("/")
+    name = f"{scheme}//{host.rpartition('@')[2]}{slash}{path}"
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "download"
+        try:
+            file.write_bytes(await _download(client, source, name))
+        except OSError as error:
+            raise ObservatoryError(f"cannot keep the download: {error.strerror}") from None
+        return await asyncio.to_thread(import_file, database, settings, file, snapshot_date, name)
+
+
+async def _download(client: "Client", url: str, name: str) -> bytes:
+    reply = await client.fetch(url, limit=MAX_DOWNLOAD, body_seconds=_DOWNLOAD_SECONDS)
+    if isinstance(reply, Failure):
+        detail = f" ({reply.detail})" if reply.detail else ""
+        raise InputError(f"cannot download {name}: {reply.reason}{detail}")
+    if reply.status != 200:
+        raise InputError(f"cannot download {name}: it answered {reply.status}")
+    if len(reply.body) >= MAX_DOWNLOAD:
+        raise InputError(f"{name} is over {MAX_DOWNLOAD >> 20} MiB: import it from a file instead")
+    if not reply.complete:
+        raise InputError(f"the download of {name} was cut short")
+    return reply.body

@@ -1,0 +1,89 @@
+"""The report, and a census's make-up, for a person at a terminal."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from observatory.output import print_json, print_table, print_text
+from observatory.phrases import breakdown, counted, percent
+from prober.outcomes import Outcome
+from publish.report import HEADLINE
+
+Document = Mapping[str, Any]
+
+
+def print_report(report: Document, *, as_json: bool = False) -> None:
+    if as_json:
+        print_json(report)
+        return
+    cycle, classes = report["cycle"], report["classes"]
+    status = "withdrawn" if cycle["withdrawn"] else cycle["status"]
+    until = f" to {_minute(cycle['finished_at'])}" if cycle["finished_at"] else ""
+    print_text(
+        f"Cycle {cycle['id']} ({status}): a sample of {counted(cycle['sample_size'], 'URL')}"
+    )
+    print_text(f"{_minute(cycle['started_at'])}{until} UTC", label="Measured")
+    if vantage := report["provenance"]["vantage"]:
+        print_text(vantage, label="From")
+    print_census(report["census"])
+    print()
+    columns = ["population", "sampled", *Outcome]
+    columns += ["pending"] if any(figures["pending"] for figures in classes.values()) else []
+    headers = ["class", *(x.replace("_", " ") for x in columns)]
+    print_table(headers, ([name, *(x[c] for c in columns)] for name, x in classes.items()))
+    print()
+    print_table(
+        ["class", "checked", "headline (95% interval)", "also"],
+        ([name, x["checked"], *_shares(name, x)] for name, x in classes.items()),
+    )
+    print("\nReasons")
+    for name, figures in classes.items():
+        settled = f"; {figures['via_robots']:,} settled by robots.txt" * bool(figures["via_robots"])
+        print_text(
+            (breakdown(figures["reasons"]) or "none") + settled, label=f"  {name}", indent=19
+        )
+    _print_trend(report["trend"])
+    if report["problems"]:
+        print("\nProblems")
+    for problem in report["problems"]:
+        print_text(problem["message"], label="  -", indent=4)
+
+
+def print_census(census: Document) -> None:
+    print_text(census["snapshot_date"] or "undated", label="Snapshot")
+    kinds = breakdown(census["composition"]) or "none"
+    print_text(f"{counted(census['listings'], 'listing')}: {kinds}", label="Tracked")
+    print_text(counted(census["distinct_urls"], "distinct URL"), label="Checkable")
+    if uncheckable := census["uncheckable"]:
+        listings = counted(sum(uncheckable.values()), "listing")
+        print_text(f"{listings}: {breakdown(uncheckable)}", label="Uncheckable")
+
+
+def _minute(moment: str) -> str:
+    return moment[:16].replace("T", " ")
+
+
+def _shares(name: str, figures: Document) -> list[str]:
+    if not figures["checked"]:
+        return ["nothing was checked", ""]
+    measures = [HEADLINE[name], *({"responded", "resolves"} - {HEADLINE[name]})]
+    shares = ((measure, figures[f"{measure}_share"]) for measure in measures)
+    return [
+        f"{measure} {percent(x['value'])} ({percent(x['low'])} to {percent(x['high'])})"
+        for measure, x in shares
+    ]
+
+
+def _print_trend(trend: Document | None) -> None:
+    known = {name: found for name, found in (trend or {}).items() if found}
+    if not known:
+        return
+    first = next(iter(known.values()))
+    snapshot = ", which used another snapshot" * first["snapshot_changed"]
+    print(f"\nChange in the headline since cycle {first['previous_cycle']}{snapshot}")
+    for name, found in known.items():
+        value, low, high = (
+            percent(found["change"][x], signed=True) for x in ("value", "low", "high")
+        )
+        verdict = "beyond" if found["excludes_zero"] else "within"
+        text = f"{value} points ({low} to {high}), {verdict} sampling error"
+        print_text(text, label=f"  {name}", indent=19)

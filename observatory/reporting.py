@@ -1,0 +1,53 @@
+"""Finding the cycle that a command means, and printing how a cycle ended."""
+
+from datetime import UTC, datetime
+from typing import Final
+
+from sqlalchemy import Connection
+
+from observatory.report_text import print_report
+from prober.do_not_list import DoNotList
+from prober.errors import InputError, ObservatoryError
+from prober.settings import ProberSettings
+from publish.report import build_report
+from storage.cycles import Cycle, Hold, Status, cycle_by_id, latest_published, newest_cycle
+from storage.database import Database
+
+_WHAT_NEXT: Final[dict[str | None, str]] = {
+    Hold.OUTAGE: "`observatory run` resumes it",
+    Hold.SUSPECT: "`observatory cycle accept` publishes it, and `cycle abandon` drops it",
+}
+
+
+class Held(ObservatoryError):
+    exit_code = 3
+
+
+def chosen_cycle(connection: Connection, cycle_id: int | None) -> Cycle:
+    if cycle_id is not None:
+        if cycle := cycle_by_id(connection, cycle_id):
+            return cycle
+        raise InputError(f"there is no cycle {cycle_id}; `observatory cycle list` shows them")
+    if cycle := latest_published(connection):
+        return cycle
+    if newest := newest_cycle(connection):
+        raise ObservatoryError(f"no cycle is published; `--cycle {newest.id}` shows the newest one")
+    raise ObservatoryError("no cycle has been run yet: `observatory run CENSUS` runs one")
+
+
+def print_cycle(
+    database: Database, settings: ProberSettings, cycle_id: int | None, *, as_json: bool = False
+) -> None:
+    removed = DoNotList.read(settings.do_not_list)
+    with database.read() as connection:
+        cycle = chosen_cycle(connection, cycle_id)
+        report = build_report(connection, cycle, datetime.now(UTC), removed)
+    print_report(report, as_json=as_json)
+
+
+def require_complete(cycle: Cycle) -> None:
+    """Raises the error whose exit code says how the cycle ended."""
+    if cycle.status == Status.HELD:
+        raise Held(f"cycle {cycle.id} is held: {cycle.note}; {_WHAT_NEXT[cycle.hold]}")
+    if cycle.status != Status.COMPLETE:
+        raise ObservatoryError(f"cycle {cycle.id} was {cycle.status}: {cycle.note}")

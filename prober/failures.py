@@ -1,0 +1,66 @@
+"""The one place that turns an exception into a reason."""
+
+import errno
+import os
+import socket
+import ssl
+from typing import Final, Literal
+
+from prober.outcomes import Reason
+from prober.resolver import LookUpFailed
+from prober.wire import NotHttp
+
+Phase = Literal["resolve", "connect", "tls", "processing"]
+NETWORK_ERRORS: Final = (OSError, LookUpFailed, NotHttp)
+
+_OUT_OF_RESOURCES: Final = frozenset({errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM})
+_OUT_OF_PORTS: Final = errno.EADDRNOTAVAIL
+_STALLED_SECONDS: Final = 2.0
+
+
+class Unanswered(Exception):
+    """A request did not complete, or could not be sent."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        self.reason, self.detail = reason, detail
+
+
+class OurFault(Unanswered):
+    """This machine failed, so nothing was learned of the host. Worth trying again."""
+
+    def __init__(self, detail: str) -> None:
+        super().__init__(Reason.OWN_NETWORK, detail)
+
+
+def explain(error: Exception, phase: Phase, overdue: float) -> Unanswered:
+    """`overdue` is how long after its time limit the error was seen."""
+    number = error.errno if isinstance(error, OSError) else None
+    if overdue > _STALLED_SECONDS:
+        return OurFault("this process was stalled")
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return Unanswered(Reason.TLS, f"certificate: {error.verify_message}")
+    if isinstance(error, ssl.SSLError):
+        return Unanswered(Reason.TLS, getattr(error, "reason", None) or "TLS error")
+    if number in _OUT_OF_RESOURCES or number == _OUT_OF_PORTS or not _can_open_socket():
+        return OurFault("this machine ran out of sockets or memory")
+    if phase == "resolve":
+        return Unanswered(Reason.DNS, str(error) or "the look-up timed out")
+    if isinstance(error, TimeoutError):
+        waited_for = {"connect": "connection", "tls": "TLS handshake"}.get(phase, "reply")
+        return Unanswered(Reason.TIMEOUT, f"no {waited_for} in time")
+    if isinstance(error, NotHttp):
+        return Unanswered(Reason.MALFORMED, "the reply is not HTTP")
+    if phase == "connect":
+        return Unanswered(Reason.CONNECT, os.strerror(number) if number else "no address answered")
+    if phase == "tls":
+        return Unanswered(Reason.TLS, "closed during the handshake")
+    return Unanswered(Reason.DISCONNECTED, "closed before a reply")
+
+
+def _can_open_socket() -> bool:
+    """c-ares reports a lack of descriptors as a server that cannot be reached."""
+    try:
+        socket.socket().close()
+    except OSError:
+        return False
+    return True

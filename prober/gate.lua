@@ -1,0 +1,97 @@
+-- One step of one host's gate, on Redis's clock. Callers send and receive only spans of seconds.
+-- KEYS[1] holds when this Redis was first seen, and KEYS[2] the host. ARGV[1] is JSON.
+local ask = cjson.decode(ARGV[1])
+local clock = redis.call('TIME')
+local now = clock[1] + clock[2] / 1e6
+
+-- A Redis that has lost its data knows nothing of the requests that are still in flight.
+redis.call('SET', KEYS[1], string.format('%.6f', now), 'NX')
+local born = tonumber(redis.call('GET', KEYS[1]))
+
+local told = ask.pace
+local packed = redis.call('GET', KEYS[2])
+local host = packed and cmsgpack.unpack(packed)
+  or {written = born + ask.grant, delay = 0, delay_until = 0, rest_until = 0}
+local mine = host.owner == ask.owner
+
+if now >= host.delay_until then host.delay = 0 end
+if told.delay_left > 0 and told.delay >= host.delay then
+  host.delay, host.delay_until = told.delay, now + told.delay_left
+end
+if told.rest_left > 0 then host.rest_until = math.max(host.rest_until, now + told.rest_left) end
+if not packed or (ask.step == 'end' and mine) then
+  host.learned, host.strikes, host.accepted = told.learned, told.strikes, told.accepted
+  host.refused_at = told.refused_ago >= 0 and now - told.refused_ago or 0
+end
+
+local interval = math.max(ask.least, host.delay, host.learned)
+local function due()
+  return math.max(host.written + interval, host.rest_until, born + ask.shut)
+end
+
+local function grant()
+  host.owner, host.due = ask.owner, due()
+  host.may_write_until = math.max(host.due, now) + ask.grant
+  host.lease_until = host.may_write_until + ask.hold
+end
+
+-- The first to be refused goes next, so a busy process cannot starve another.
+local function others_are_next()
+  return host.next and host.next ~= ask.owner and now < host.next_until
+end
+local function queue_for(moment)
+  if not others_are_next() then host.next, host.next_until = ask.owner, moment + 0.5 end
+end
+
+local answer = 'done'
+if ask.step == 'take' then
+  if host.owner and (mine or now >= host.lease_until) then
+    -- Its owner never came back, and may have written at the last moment allowed.
+    host.written, host.seen = math.max(host.written, host.may_write_until), nil
+    host.owner = nil
+  end
+  if host.owner then
+    answer = 'busy'
+    queue_for(now)
+  elseif due() - now > ask.lead then
+    answer = 'early'
+    queue_for(due())
+  elseif others_are_next() then
+    answer = 'busy'
+  else
+    answer, host.next = 'granted', nil
+    grant()
+  end
+elseif ask.step == 'confirm' then
+  answer = 'lost'
+  if mine and due() <= math.max(host.due, now) then
+    answer = 'granted'
+    grant()
+  end
+elseif ask.step == 'end' then
+  if ask.written_ago >= 0 then
+    host.written, host.seen = math.max(host.written, now - ask.written_ago), true
+  end
+  if mine then host.owner = nil end
+end
+
+local needed_until = math.max(due(), now, host.owner and host.lease_until + interval or 0)
+if host.delay > 0 then needed_until = math.max(needed_until, host.delay_until) end
+local kept = (host.learned > 0 or host.refused_at > 0) and 86400 or 120
+redis.call('SET', KEYS[2], cmsgpack.pack(host), 'EX', math.ceil(needed_until - now + kept))
+
+return cjson.encode({
+  answer = answer,
+  wait = due() - now,
+  interval = interval,
+  written_ago = host.seen and now - host.written or -1,
+  pace = {
+    delay = host.delay,
+    delay_left = math.max(host.delay_until - now, 0),
+    rest_left = math.max(host.rest_until - now, 0),
+    learned = host.learned,
+    strikes = host.strikes,
+    accepted = host.accepted,
+    refused_ago = host.refused_at > 0 and now - host.refused_at or -1,
+  },
+})

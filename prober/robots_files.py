@@ -1,0 +1,132 @@
+"""Fetching and keeping robots.txt, and what each kind of reply to it means."""
+
+import asyncio
+import math
+import time
+from collections import OrderedDict
+from dataclasses import replace
+from typing import Final
+from weakref import WeakValueDictionary
+
+from prober.classify import classify
+from prober.gate import Gate
+from prober.outcomes import Reason
+from prober.pace import ROBOTS_LIFE
+from prober.replies import Failure, Reply
+from prober.robots import ALLOW_ALL, MAX_BYTES, Rules
+from prober.sender import Request, Sender
+from prober.settings import ProberSettings
+from prober.urls import host_of, origin_of, redirect_target
+
+MAX_REDIRECTS: Final = 5
+_ORIGINS_KEPT: Final = 2000
+_NEVER_RULES: Final = ("html", "json", "event-stream")
+
+
+def robots_url(origin: str) -> str:
+    return f"{origin}/robots.txt"
+
+
+def judge(reply: Reply) -> Rules | Failure | None:
+    """The rules, or what keeps us from knowing them, or None for a redirect."""
+    verdict, status = classify(reply), reply.status
+    if verdict.reason in (Reason.CHALLENGE, Reason.RATE_LIMITED) or (
+        verdict.reason is Reason.PLATFORM_ERROR and status >= 500
+    ):
+        return Failure(reply.url, verdict.reason, verdict.detail, reply.seconds, status)
+    if 200 <= status < 300:
+        kind = reply.headers.get("content-type", "").lower()
+        if reply.complete or len(reply.body) >= MAX_BYTES or any(x in kind for x in _NEVER_RULES):
+            return Rules.parse(reply.body)
+        return _unavailable(reply, "robots.txt was cut short, and the rest may forbid us")
+    if 300 <= status < 400:
+        return None
+    if 400 <= status < 500 or verdict.reason is Reason.FORBIDDEN:
+        return ALLOW_ALL
+    return _unavailable(reply, f"robots.txt answered {status}")
+
+
+class RobotsFiles:
+    def __init__(self, settings: ProberSettings, sender: Sender, gate: Gate) -> None:
+        self._settings, self._sender, self._gate = settings, sender, gate
+        self._kept: OrderedDict[str, tuple[Rules | Failure, float]] = OrderedDict()
+        self._fetching: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def of(self, origin: str, *, retry: bool = False) -> Rules | Failure:
+        """Kept for a day. A failure is kept for RECHECK_AFTER, unless this is a `retry`."""
+        async with self._fetching.setdefault(origin, asyncio.Lock()):
+            found = self._recall(origin)
+            if found is None or (retry and isinstance(found, Failure)):
+                found = await self.fetch(origin)
+            return found
+
+    async def fetch(
+        self, origin: str, *, fresh: bool = False, deadline: float = math.inf, aside: bool = False
+    ) -> Rules | Failure:
+        """Ask now. `aside` marks a fetch made only so that another's redirect may be followed."""
+        request = Request(
+            robots_url(origin), MAX_BYTES, self._settings.timeout, fresh=fresh, deadline=deadline
+        )
+        found = await self._follow(request, aside)
+        await self._keep(origin, found)
+        return found
+
+    async def _follow(self, request: Request, aside: bool) -> Rules | Failure:
+        reply = await self._sender.send(request)
+        if isinstance(reply, Failure):
+            return reply
+        asked = {host_of(request.url)}
+        for redirects_left in range(MAX_REDIRECTS, -1, -1):
+            if found := judge(reply):
+                if reply.url != request.url and reply.url == robots_url(origin_of(reply.url)):
+                    await self._keep(origin_of(reply.url), found)
+                return found
+            url = redirect_target(reply.url, reply.headers.get("location"))
+            if not redirects_left:
+                break
+            if url is None or not await self._may_follow(url, asked, aside):
+                return _unavailable(reply, "robots.txt redirects where we may not follow")
+            asked.add(host_of(url))
+            hop = await self._sender.send(replace(request, url=url, fresh=False))
+            if isinstance(hop, Failure):
+                if hop.reason is Reason.WINDOW_CLOSED:
+                    return hop
+                return _unavailable(reply, f"the redirect of robots.txt failed: {hop.reason}")
+            reply = hop
+        return ALLOW_ALL
+
+    async def _may_follow(self, url: str, asked: set[str], aside: bool) -> bool:
+        """A page of another host is asked for only if that host's own robots.txt allows it."""
+        origin = origin_of(url)
+        if host_of(url) in asked or url == robots_url(origin):
+            return True
+        # Without the lock, for two hosts may redirect to each other.
+        rules = self._recall(origin) or (None if aside else await self.fetch(origin, aside=True))
+        return isinstance(rules, Rules) and not refusal(rules, url, self._settings.max_wait)
+
+    def _recall(self, origin: str) -> Rules | Failure | None:
+        found, until = self._kept.get(origin, (None, 0.0))
+        return found if time.time() < until else None
+
+    async def _keep(self, origin: str, found: Rules | Failure) -> None:
+        life = ROBOTS_LIFE if isinstance(found, Rules) else self._settings.recheck_after
+        self._kept[origin] = found, time.time() + life
+        self._kept.move_to_end(origin)
+        if len(self._kept) > _ORIGINS_KEPT:
+            self._kept.popitem(last=False)
+        delay = found.crawl_delay if isinstance(found, Rules) else None
+        if delay and delay <= self._settings.max_wait:
+            await self._gate.tell(host_of(f"{origin}/"), lambda pace, now: pace.delayed(delay, now))
+
+
+def refusal(rules: Rules, url: str, max_wait: float) -> Failure | None:
+    """Why these rules keep us from asking for this URL, if they do."""
+    if not rules.allows(url):
+        return Failure(url, Reason.ROBOTS_DISALLOWED)
+    if rules.crawl_delay and rules.crawl_delay > max_wait:
+        return Failure(url, Reason.HOST_BACKOFF, f"Crawl-delay is {rules.crawl_delay:g} s")
+    return None
+
+
+def _unavailable(reply: Reply, detail: str) -> Failure:
+    return Failure(reply.url, Reason.ROBOTS_UNAVAILABLE, detail, reply.seconds, reply.status)

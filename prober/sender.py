@@ -1,0 +1,228 @@
+"""One request, from waiting for its turn to reading its body. Every request is written here."""
+
+import asyncio
+import math
+import random
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Final
+
+from metrics.probing import DURATION_OF, GAPS
+from prober.dialer import Dialed, Dialer
+from prober.failures import NETWORK_ERRORS, OurFault, Unanswered, explain
+from prober.gate import Change, Gate, Turn, Wait, sleep_until
+from prober.outcomes import Reason
+from prober.pace import MIN_INTERVAL, retry_after
+from prober.replies import Failure, Reply
+from prober.settings import ProberSettings
+from prober.slots import Slots
+from prober.urls import host_of, origin_of
+from prober.wire import Connection, request_bytes
+
+_CONNECT_AHEAD: Final = 1.0
+_LEAD: Final = 0.005
+_IDLE_SECONDS: Final = 5.0
+_TRIES_AFTER_OUR_FAULT: Final = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    url: str  # in request form
+    limit: int  # of the body, in bytes once decompressed
+    body_seconds: float
+    headers: Mapping[str, str] = field(default_factory=dict)
+    fresh: bool = False  # after a real look-up, on a new connection
+    last: bool = False  # no other is expected soon, so the connection is not kept
+    deadline: float = math.inf  # Unix time after which it is not to be sent
+
+
+@dataclass(slots=True)
+class _Line:
+    """This process's requests to one host, which go one by one in order of arrival."""
+
+    queue: asyncio.Lock = field(default_factory=asyncio.Lock)
+    users: int = 0
+    due: float = 0.0  # the gate is not worth asking before this
+    idle: Connection | None = None
+    expiry: asyncio.TimerHandle | None = None
+
+
+class Sender:
+    def __init__(
+        self,
+        settings: ProberSettings,
+        gate: Gate,
+        dialer: Dialer,
+        is_removed: Callable[[str], bool],
+    ) -> None:
+        self._settings, self._gate, self._dialer = settings, gate, dialer
+        self._is_removed = is_removed
+        self._headers = {"User-Agent": settings.user_agent, "Accept": "*/*"}
+        self._headers["Accept-Encoding"] = "gzip"
+        self._lines: dict[str, _Line] = {}
+        self._idle = 0
+        self.slots = Slots(settings)
+        self.timeout = settings.timeout
+        # When the latest answered request on a new connection began; and on a real look-up too.
+        self.reached_at = self.resolved_at = -math.inf
+
+    @property
+    def has_room(self) -> bool:
+        """Whether another host could start without queueing or crowding out a kept connection."""
+        return not self.slots.are_crowded and self._idle < self.slots.most_idle * 0.9
+
+    async def send(self, request: Request) -> Reply | Failure:
+        host = host_of(request.url)
+        line = self._lines.get(host) or self._lines.setdefault(host, _Line())
+        line.users += 1
+        if line.expiry:
+            line.expiry.cancel()
+        try:
+            async with line.queue:
+                return await self._when_allowed(host, line, request)
+        finally:
+            line.users -= 1
+            if not line.users and line.idle:
+                loop = asyncio.get_running_loop()
+                line.expiry = loop.call_later(_IDLE_SECONDS, self.hang_up, host)
+            elif not line.users:
+                del self._lines[host]
+
+    def hang_up(self, host: str) -> None:
+        """Close a host's kept connection, unless a request is waiting to use it."""
+        if (line := self._lines.get(host)) and not line.users:
+            del self._lines[host]
+            self._drop_idle(line)
+            if line.expiry:
+                line.expiry.cancel()
+
+    async def close(self) -> None:
+        for host in list(self._lines):
+            self.hang_up(host)
+        await self._dialer.close()
+
+    async def _when_allowed(self, host: str, line: _Line, request: Request) -> Reply | Failure:
+        url, settings, faults = request.url, self._settings, 0
+        least = settings.host_intervals.get(host, MIN_INTERVAL)
+        hold = settings.timeout + request.body_seconds
+        if least > max(settings.max_wait, MIN_INTERVAL):
+            return Failure(url, Reason.HOST_BACKOFF, f"its interval is set to {least:g} s")
+        while True:
+            if self._is_removed(url):
+                return Failure(url, Reason.DO_NOT_LIST)
+            wait = line.due - time.monotonic()
+            if time.time() + max(wait, 0) >= request.deadline:
+                return Failure(url, Reason.WINDOW_CLOSED)
+            lead = _CONNECT_AHEAD if host in self.slots.favoured else _LEAD
+            if wait > lead:
+                if wait > _IDLE_SECONDS:
+                    self._drop_idle(line)
+                await sleep_until(line.due - lead)
+                continue
+            try:
+                async with self.slots.one(host):
+                    offer = await self._gate.take(host, least=least, lead=lead, hold=hold)
+                    if not isinstance(offer, Wait):
+                        if answer := await self._in_turn(offer, host, line, request):
+                            return answer
+                        continue
+            except OurFault as fault:
+                faults += 1
+                if faults >= _TRIES_AFTER_OUR_FAULT:
+                    return Failure(url, fault.reason, fault.detail)
+                offer = Wait(faults)
+            if offer.asked > settings.max_wait:
+                return Failure(url, Reason.HOST_BACKOFF, f"asked to wait {offer.seconds:.0f} s")
+            # A busy gate names a short wait, which connecting ahead must not cancel.
+            line.due = time.monotonic() + offer.seconds + (lead if offer.seconds <= lead else 0)
+
+    async def _in_turn(
+        self, turn: Turn, host: str, line: _Line, request: Request
+    ) -> Reply | Failure | None:
+        """None if the turn was lost before anything was written."""
+        url, began = request.url, time.monotonic()
+        payload = request_bytes(url, {**self._headers, **request.headers})
+        connection = self._take_idle(line, request)
+        contacted: float | None = None
+        change: Change | None = None
+        dialed: Dialed | None = None
+        try:
+            if connection is None:
+                connection = (dialed := await self._dial(host, request)).connection
+            if not await turn.arrive():
+                return None
+            if not connection.is_usable:  # the server tired of waiting
+                connection.abort()
+                began = time.monotonic()
+                connection = (dialed := await self._dial(host, request)).connection
+                if not await turn.arrive():
+                    return None
+            connection.write(payload)
+            contacted = time.monotonic()
+            began = contacted - (dialed.seconds if dialed else 0)
+            if turn.previous is not None:
+                GAPS.observe(contacted - turn.previous, turn.interval)
+            reply = await self._read(connection, request, dialed, contacted)
+            change = _after(reply)
+            if connection.is_usable and not request.last and self._idle < self.slots.most_idle:
+                line.idle, connection = connection, None
+                self._idle += 1
+            return reply
+        except Unanswered as failure:
+            # A connection that fails takes its turn too, or a dead host would be hammered.
+            contacted = contacted or max(time.monotonic(), turn.due)
+            if isinstance(failure, OurFault):
+                raise
+            return Failure(url, failure.reason, failure.detail, time.monotonic() - began)
+        finally:
+            if connection:
+                connection.abort()
+            resting = (await turn.end(contacted, change)).rest_until > time.time()
+            line.due = contacted + MIN_INTERVAL if contacted and not resting else 0.0
+
+    async def _dial(self, host: str, request: Request) -> Dialed:
+        await self.slots.new_connection(host)
+        return await self._dialer.dial(origin_of(request.url), uncached=request.fresh)
+
+    async def _read(
+        self, connection: Connection, request: Request, dialed: Dialed | None, written: float
+    ) -> Reply:
+        allowed = self._settings.timeout - (dialed.connecting if dialed else 0)
+        try:
+            head = await connection.head(allowed)
+        except NETWORK_ERRORS as error:
+            raise explain(error, "processing", time.monotonic() - written - allowed) from None
+        answered = time.monotonic()
+        if dialed and dialed.looked_up is not False:
+            self.reached_at = max(self.reached_at, dialed.began)
+            if dialed.looked_up:
+                self.resolved_at = max(self.resolved_at, dialed.began)
+        endless = head.headers.get("content-type", "").lower().startswith("text/event-stream")
+        body, whole = await connection.body(
+            head, request.limit, 0 if endless else request.body_seconds
+        )
+        DURATION_OF["processing"].observe(answered - written)
+        DURATION_OF["transfer"].observe(time.monotonic() - answered)
+        seconds = answered - written + (dialed.seconds if dialed else 0)
+        return Reply(request.url, head.status, head.headers, body, whole, seconds)
+
+    def _take_idle(self, line: _Line, request: Request) -> Connection | None:
+        idle = line.idle
+        if idle and idle.is_usable and not request.fresh and idle.origin == origin_of(request.url):
+            line.idle = None
+            self._idle -= 1
+            return idle
+        self._drop_idle(line)
+        return None
+
+    def _drop_idle(self, line: _Line) -> None:
+        if line.idle:
+            line.idle.abort()
+            line.idle = None
+            self._idle -= 1
+
+
+def _after(reply: Reply) -> Change:
+    asked = retry_after(reply.headers.get("retry-after"), reply.headers.get("date"), time.time())
+    return lambda pace, now: pace.after_answer(reply.status, asked, now, random.random())

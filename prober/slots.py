@@ -1,0 +1,105 @@
+"""A process's own limits: requests in flight, per domain and in all, and new connections."""
+
+import asyncio
+import resource
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Final
+
+from asyncio_throttle import Throttler
+
+from prober.domains import registrable_domain
+from prober.settings import ProberSettings
+
+PER_DOMAIN: Final = 8
+MOST_FAVOURED: Final = PER_DOMAIN // 2
+_MOST_IDLE: Final = 1000
+_SPARE_FILES: Final = 64  # for the database, Redis, DNS and the event loop
+_LONG_QUEUE: Final = 32
+
+
+def open_file_limit() -> int:
+    """As high as this process may raise it, within reason."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+            return wanted
+    return wanted if soft == resource.RLIM_INFINITY else soft
+
+
+@dataclass(slots=True)
+class _Domain:
+    free: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(PER_DOMAIN))
+    users: int = 0
+
+
+class Slots:
+    def __init__(self, settings: ProberSettings) -> None:
+        # A quarter is left over, since a connection may try two addresses at once.
+        sockets = max((open_file_limit() - _SPARE_FILES) * 3 // 4, 2)
+        self.in_flight = min(settings.concurrency, sockets // 2)
+        self.most_idle = min(sockets - self.in_flight, _MOST_IDLE)
+        self.favoured: set[str] = set()
+        self._favours = 0
+        self._free = asyncio.Semaphore(self.in_flight)
+        self._domains: dict[str, _Domain] = {}
+        self._throttle = Throttler(settings.connect_rate, retry_interval=0.005)
+        self._throttle_queue = asyncio.Lock()  # the throttler polls, so only one waiter may
+        self._queueing = 0
+
+    @property
+    def are_crowded(self) -> bool:
+        return self._queueing >= _LONG_QUEUE
+
+    @asynccontextmanager
+    async def one(self, host: str) -> AsyncIterator[None]:
+        if host in self.favoured:
+            yield
+            return
+        name = registrable_domain(host)
+        domain = self._domains.get(name) or self._domains.setdefault(name, _Domain())
+        domain.users += 1
+        try:
+            async with domain.free:
+                self._queueing += 1
+                try:
+                    await self._free.acquire()
+                finally:
+                    self._queueing -= 1
+                try:
+                    yield
+                finally:
+                    self._free.release()
+        finally:
+            domain.users -= 1
+            if not domain.users:
+                del self._domains[name]
+
+    @asynccontextmanager
+    async def favouring(self, host: str) -> AsyncIterator[None]:
+        """Keep a slot for a host that sets the cycle's length, so that it never queues."""
+        if self._favours >= min(MOST_FAVOURED, self.in_flight // 2) or host in self.favoured:
+            yield
+            return
+        self._favours += 1
+        try:
+            async with self.one(host):
+                self.favoured.add(host)
+                yield
+        finally:
+            self.favoured.discard(host)
+            self._favours -= 1
+
+    async def new_connection(self, host: str) -> None:
+        if host in self.favoured:
+            await self._throttle.acquire()
+            return
+        self._queueing += 1
+        try:
+            async with self._throttle_queue:
+                await self._throttle.acquire()
+        finally:
+            self._queueing -= 1

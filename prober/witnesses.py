@@ -1,0 +1,125 @@
+"""Proof that our own network works, without which no host is blamed for silence."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Final
+
+import structlog
+
+from prober.errors import ObservatoryError
+from prober.outcomes import Outcome, Reason
+from prober.replies import Failure
+from prober.robots_files import robots_url
+from prober.sender import Request, Sender
+
+MOST_CONTROLS: Final = 20
+_GRACE: Final = 0.5  # for an ordinary check to supply the witness
+_FAILURES_TO_PAUSE: Final = 3
+_LONGEST_PAUSE: Final = 15.0
+_TURN_WITHIN: Final = 3.0
+log: Final = structlog.get_logger()
+
+
+class Outage(ObservatoryError):
+    """No witness came within our patience."""
+
+
+class Witnesses:
+    """A witness is an answer from any host after a real look-up and on a new connection."""
+
+    def __init__(self, sender: Sender, patience: float, controls: Iterable[str] = ()) -> None:
+        self._sender, self._patience = sender, patience
+        self.controls: deque[str] = deque(controls, MOST_CONTROLS)  # origins that have answered
+        self._silent: deque[str] = deque(maxlen=MOST_CONTROLS)  # the next best thing
+        self._waiting: dict[asyncio.Future[None], tuple[float, bool]] = {}
+        self._watcher: asyncio.Task[None] | None = None
+        self._trickle = asyncio.Lock()
+        self.is_paused = False
+        self.outages = 0
+
+    def note_answer(self, origin: str) -> None:
+        if origin not in self.controls:
+            self.controls.append(origin)
+
+    async def unpaused(self) -> None:
+        """In a pause, one check a second still goes: the controls themselves may be gone."""
+        if self.is_paused:
+            async with self._trickle:
+                if self.is_paused:
+                    await asyncio.sleep(1)
+
+    async def after(self, reason: Reason, origin: str | None = None) -> None:
+        """Wait for a witness that begins after a failure that has just happened. Raises Outage."""
+        proven = asyncio.get_running_loop().create_future()
+        self._waiting[proven] = time.monotonic(), reason is Reason.DNS
+        if origin and origin not in self._silent:
+            self._silent.append(origin)
+        if self._watcher is None or self._watcher.done():
+            self._watcher = asyncio.create_task(self._watch())
+        try:
+            await asyncio.wait_for(proven, self._patience)
+        except TimeoutError:
+            raise Outage(
+                f"no host has answered for {self._patience:g} s, so our own network may be out"
+            ) from None
+        finally:
+            del self._waiting[proven]
+            if not self._waiting and self._watcher:
+                self._watcher.cancel()
+                self._watcher, self.is_paused = None, False
+
+    async def _watch(self) -> None:
+        """One witness serves every failure that waits for it."""
+        asking = asyncio.create_task(self._ask_controls())
+        try:
+            while not asking.done():
+                await asyncio.sleep(0.05)
+                self._release_proven()
+            asking.result()
+        finally:
+            asking.cancel()
+
+    def _release_proven(self) -> None:
+        sender = self._sender
+        for proven, (since, needs_dns) in self._waiting.items():
+            # A literal address proves the network, but not the resolver.
+            if (sender.resolved_at if needs_dns else sender.reached_at) <= since:
+                continue
+            if not proven.done():
+                proven.set_result(None)
+            if self.is_paused:
+                self.is_paused = False
+                log.info("our network works again")
+
+    async def _ask_controls(self) -> None:
+        failures, seen = 0, self._sender.reached_at
+        while True:
+            pauses = max(failures - _FAILURES_TO_PAUSE, 0)
+            await asyncio.sleep(min(_GRACE * (1 + pauses), _LONGEST_PAUSE))
+            if self._sender.reached_at > seen:
+                failures, seen = 0, self._sender.reached_at
+            self._release_proven()
+            ripe = time.monotonic() - _GRACE
+            if not any(at <= ripe and not x.done() for x, (at, _) in self._waiting.items()):
+                continue
+            # A host that was silent may be the first to show that the network is back.
+            doubting = failures >= _FAILURES_TO_PAUSE and failures % 2
+            origins = (doubting and self._silent) or self.controls or self._silent
+            failures += await self._fails(origins)
+            if failures == _FAILURES_TO_PAUSE and self.controls and not self.is_paused:
+                self.is_paused = True
+                self.outages += 1
+                log.warning("hosts that answered before are silent: pausing until one answers")
+
+    async def _fails(self, origins: deque[str]) -> bool:
+        origins.rotate(1)
+        deadline = time.time() + _TURN_WITHIN
+        request = Request(robots_url(origins[0]), 0, 0, fresh=True, last=True, deadline=deadline)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_TURN_WITHIN + self._sender.timeout):
+                reply = await self._sender.send(request)
+            return isinstance(reply, Failure) and reply.reason.outcome is Outcome.NO_RESPONSE
+        return True

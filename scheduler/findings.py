@@ -1,0 +1,86 @@
+"""What probing has found and not yet stored. It is the loop's sink, embedded and in a worker."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import astuple, dataclass, field
+from typing import Final, Self
+
+from prober.outcomes import Reason, Via
+from prober.pace import Pace
+from prober.results import Result
+
+FLUSH_SECONDS: Final = 0.25
+_STUCK_SECONDS: Final = 0.5
+_URLS_WORTH_PLANNING: Final = 5
+
+
+@dataclass
+class Findings:
+    results: list[Result] = field(default_factory=list)
+    robots: dict[str, str] = field(default_factory=dict)
+    paces: dict[str, Pace] = field(default_factory=dict)
+    controls: list[str] = field(default_factory=list)
+    ended: dict[str, str] = field(default_factory=dict)  # a job's id: how it ended
+
+    def __bool__(self) -> bool:
+        return bool(self.results or self.robots or self.paces or self.ended)
+
+    def absorb(self, later: "Findings") -> None:
+        self.results += later.results
+        self.robots |= later.robots
+        self.paces |= later.paces
+        self.controls = later.controls or self.controls
+        self.ended |= later.ended
+
+    def as_json(self) -> str:
+        paces = {host: astuple(pace) for host, pace in self.paces.items()}
+        return json.dumps({**vars(self), "paces": paces})
+
+    @classmethod
+    def from_json(cls, text: bytes) -> Self:
+        parts = json.loads(text)
+        parts["paces"] = {host: Pace(*fields) for host, fields in parts["paces"].items()}
+        parts["results"] = [
+            Result(position, Reason(reason), at, status, via and Via(via), *rest)
+            for position, reason, at, status, via, *rest in parts["results"]
+        ]
+        return cls(**parts)
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self.findings = Findings()
+        self._flowing = asyncio.Event()
+        self._flowing.set()
+
+    async def ready(self) -> None:
+        await self._flowing.wait()
+
+    def result(self, result: Result) -> None:
+        self.findings.results.append(result)
+
+    def robots(self, origin: str, rules: str, urls: int) -> None:
+        if urls >= _URLS_WORTH_PLANNING or "Crawl-delay" in rules:
+            self.findings.robots[origin] = rules
+
+    def pace(self, host: str, pace: Pace) -> None:
+        self.findings.paces[host] = pace
+
+    @asynccontextmanager
+    async def delivering(self) -> AsyncIterator[Findings]:
+        """What has gathered. If the block fails it is kept; while that lasts, probing waits."""
+        taken, self.findings = self.findings, Findings()
+        stuck = asyncio.get_running_loop().call_later(_STUCK_SECONDS, self._flowing.clear)
+        try:
+            yield taken
+        except BaseException:
+            self._flowing.clear()
+            self.findings, later = Findings(), self.findings
+            self.findings.absorb(taken)
+            self.findings.absorb(later)
+            raise
+        finally:
+            stuck.cancel()
+        self._flowing.set()

@@ -1,0 +1,137 @@
+"""A running cycle's dealings with the database, all off the event loop."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Final, TypeVar
+
+import structlog
+from sqlalchemy import Connection
+
+from prober.do_not_list import DoNotList, DoNotListFile
+from prober.errors import ObservatoryError
+from prober.pace import Pace
+from prober.results import HostWork
+from prober.settings import ProberSettings
+from scheduler.findings import Findings
+from scheduler.forecast import Knowledge
+from scheduler.progress import Estimator, Progress
+from storage import hosts, samples
+from storage.cycles import Cycle, change_cycle
+from storage.database import Database, DatabaseAway
+from storage.results import store_results
+from storage.withheld import withheld_in
+
+_PROGRESS_SECONDS: Final = 1.0
+_PROGRESS_SHARE: Final = 0.02  # of the time: counting a million rows is not free
+_SLOW_HOSTS_WATCHED: Final = 500
+log: Final = structlog.get_logger()
+T = TypeVar("T")
+
+
+async def patiently(patience: float, work: Callable[[], T]) -> T:
+    """Do database work in a thread, waiting for a server that is restarting."""
+    give_up = None
+    while True:
+        try:
+            return await asyncio.to_thread(work)
+        except DatabaseAway as error:
+            if give_up is None:
+                give_up = time.monotonic() + patience
+                log.warning("waiting for the database", error=str(error))
+            if time.monotonic() > give_up:
+                raise
+            await asyncio.sleep(0.5)
+
+
+class Ledger:
+    def __init__(self, database: Database, settings: ProberSettings, cycle: Cycle) -> None:
+        self._database, self.settings, self.cycle = database, settings, cycle
+        self._estimator = Estimator(cycle)
+        self._removal_file = DoNotListFile(settings.do_not_list)
+        self._removal_seen: DoNotList | None = None
+        self._controls: list[str] = []
+
+    async def record(self, findings: Findings) -> None:
+        def write(connection: Connection) -> None:
+            store_results(connection, self.cycle.id, findings.results)
+            hosts.save_robots(connection, findings.robots)
+            hosts.save_paces(connection, findings.paces, datetime.now(UTC))
+            if findings.controls != self._controls:
+                hosts.save_controls(connection, findings.controls)
+
+        if findings:
+            await self._write(write)
+            self._controls = findings.controls
+
+    async def pending(self, first: int, last: int, enough: int) -> list[HostWork]:
+        """Each host's URLs come shuffled, so one that is cut short leaves a different rest."""
+        found = await self._read(
+            lambda connection: samples.pending_hosts(connection, self.cycle.id, first, last, enough)
+        )
+        for work in found:
+            random.shuffle(work.targets)
+        return found
+
+    async def controls(self) -> list[str]:
+        return await self._read(hosts.load_controls)
+
+    async def paces(self) -> dict[str, Pace]:
+        return await self._read(lambda connection: hosts.load_paces(connection, datetime.now(UTC)))
+
+    async def new_removals(self) -> DoNotList | None:
+        """The do-not-list if it has changed, with the URLs that its registry names stand for."""
+        removed = self._removal_file.current()
+        if removed is self._removal_seen:
+            return None
+
+        def named(connection: Connection) -> list[str]:
+            rings = withheld_in(connection, self.cycle.snapshot_id, removed).rings
+            urls = samples.pending_urls(connection, self.cycle.id, rings)
+            return [url for url in urls if not removed.blocks_url(url)]
+
+        self._removal_seen = removed
+        return DoNotList([*removed.entries, *await self._read(named)])
+
+    async def progress(self, note: str | None = None) -> Progress:
+        """Count, and store the count. Raises if another command has ended the cycle."""
+
+        def count(connection: Connection) -> Progress:
+            now, cycle_id = datetime.now(UTC), self.cycle.id
+            known = Knowledge(self.settings, hosts.load_paces(connection, now), {}, now.timestamp())
+            slow = sorted({*known.paces, *self.settings.host_intervals}, key=known.interval)
+            queues = samples.longest_queues(connection, cycle_id, slow[-_SLOW_HOSTS_WATCHED:])
+            outcomes = samples.outcome_counts(connection, cycle_id)
+            return self._estimator.update(outcomes, queues, known, note)
+
+        progress = await self._read(count)
+        if not await self._write(lambda c: change_cycle(c, self.cycle, progress=asdict(progress))):
+            raise ObservatoryError(f"cycle {self.cycle.id} was ended by another command")
+        return progress
+
+    async def keep_showing(
+        self, show: Callable[[Progress], None], note: Callable[[], str | None]
+    ) -> None:
+        pause = _PROGRESS_SECONDS
+        while True:
+            await asyncio.sleep(pause)
+            began = time.monotonic()
+            show(await self.progress(note()))
+            pause = min(max(_PROGRESS_SECONDS, (time.monotonic() - began) / _PROGRESS_SHARE), 30)
+
+    async def _read(self, work: Callable[[Connection], T]) -> T:
+        def reading() -> T:
+            with self._database.read() as connection:
+                return work(connection)
+
+        return await patiently(self.settings.outage_patience, reading)
+
+    async def _write(self, work: Callable[[Connection], T]) -> T:
+        def writing() -> T:
+            with self._database.write() as connection:
+                return work(connection)
+
+        return await patiently(self.settings.outage_patience, writing)

@@ -1,0 +1,150 @@
+"""Every change of a cycle's status."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any, Final
+
+import structlog
+from sqlalchemy import Connection
+
+from prober.errors import InputError, ObservatoryError
+from prober.outcomes import Reason
+from prober.settings import ProberSettings
+from prober.text import printable
+from prober.version import VERSION
+from scheduler.planning import plan_next
+from scheduler.sampling import Extent, placed
+from scheduler.suspicion import suspicion
+from storage.cycles import (
+    Cycle,
+    Hold,
+    Status,
+    add_cycle,
+    change_cycle,
+    cycle_by_id,
+    unfinished_cycle,
+)
+from storage.database import Database
+from storage.results import iso, settle_remaining, tally
+from storage.samples import reasons_by_host, store_sample
+
+log: Final = structlog.get_logger()
+
+
+def resume(database: Database) -> Cycle | None:
+    """The unfinished cycle, running again unless it awaits a verdict; None if there is none."""
+    with database.write() as connection:
+        cycle = unfinished_cycle(connection)
+        if cycle is None or cycle.hold == Hold.SUSPECT:
+            return cycle
+        if datetime.now(UTC) >= cycle.deadline:
+            _abandon(connection, cycle, "it was found unfinished after its window")
+            log.warning(f"abandoned cycle {cycle.id}: it was found unfinished after its window")
+            return None
+        log.info(f"resuming cycle {cycle.id} with its own sample", deadline=iso(cycle.deadline))
+        return _change(connection, cycle, status=Status.RUNNING.value, hold=None, note=None)
+
+
+def start(
+    database: Database, settings: ProberSettings, extent: Extent, census_error: str | None = None
+) -> Cycle:
+    """Store the whole sample before any request is made."""
+    with database.write() as connection:
+        ring, sample = plan_next(connection, settings, extent, datetime.now(UTC))
+        now, forecast = datetime.now(UTC), sample.forecast
+        terms = {**settings.measuring_terms(), "window": extent.seconds}
+        cycle_id = add_cycle(
+            connection,
+            snapshot_id=ring.snapshot.id,
+            started_at=now,
+            deadline=now + timedelta(seconds=extent.seconds),
+            sample_size=forecast.size,
+            last_ring=sample.last_ring,
+            population=ring.population(connection),
+            provenance={"version": VERSION, "vantage": settings.vantage, "settings": terms},
+            census_error=census_error,
+        )
+        store_sample(connection, cycle_id, placed(ring.urls(connection), sample))
+        log.info(f"starting cycle {cycle_id}", urls=forecast.size, hosts=len(forecast.urls))
+        if forecast.seconds > extent.seconds:
+            log.warning("the sample does not fit the window, so some URLs will be left unchecked")
+        return _existing(connection, cycle_id)
+
+
+def finish(database: Database, cycle: Cycle) -> Cycle:
+    """Close a cycle whose URLs are all settled, or whose window has closed."""
+    with database.write() as connection:
+        now = datetime.now(UTC)
+        settle_remaining(connection, cycle.id, Reason.WINDOW_CLOSED, now)
+        counted = tally(connection, cycle.id)
+        left = sum(x["reasons"].get(Reason.WINDOW_CLOSED, 0) for x in counted["classes"].values())
+        end = {"finished_at": now, "tally": counted, "progress": None}
+        if left * 2 > cycle.sample_size:
+            note = f"its window closed with {left:,} of {cycle.sample_size:,} URLs not attempted"
+            return _change(connection, cycle, status=Status.ABANDONED.value, note=note, **end)
+        if doubt := suspicion(reasons_by_host(connection, cycle.id), cycle.sample_size):
+            held = {"status": Status.HELD.value, "hold": Hold.SUSPECT.value}
+            note = f"it looks like a filter on our side, as {doubt}"
+            return _change(connection, cycle, note=note, **held, **end)
+        return _change(connection, cycle, status=Status.COMPLETE.value, **end)
+
+
+def hold_for_outage(database: Database, cycle: Cycle, why: str) -> Cycle:
+    with database.write() as connection:
+        return _change(
+            connection, cycle, status=Status.HELD.value, hold=Hold.OUTAGE.value, note=why
+        )
+
+
+def abandon(database: Database, cycle_id: int | None) -> Cycle:
+    with database.write() as connection:
+        return _abandon(connection, _unfinished(connection, cycle_id), "the operator ended it")
+
+
+def accept(database: Database, cycle_id: int | None) -> Cycle:
+    with database.write() as connection:
+        cycle = _unfinished(connection, cycle_id)
+        if cycle.hold != Hold.SUSPECT:
+            raise InputError(
+                f"cycle {cycle.id} still has URLs to check, so it cannot be accepted: "
+                "`observatory run` resumes it"
+            )
+        return _change(connection, cycle, status=Status.COMPLETE.value)
+
+
+def withdraw(database: Database, cycle_id: int, reason: str) -> Cycle:
+    if not reason.strip():
+        raise InputError("--reason is published in the cycle's place, so it cannot be blank")
+    with database.write() as connection:
+        cycle = _existing(connection, cycle_id)
+        if not cycle.is_published:
+            state = "already withdrawn" if cycle.withdrawn_at else cycle.status
+            raise InputError(f"cycle {cycle.id} is {state}; only a published one can be withdrawn")
+        why = printable(reason.strip())
+        return _change(connection, cycle, withdrawn_at=datetime.now(UTC), withdrawn_reason=why)
+
+
+def _abandon(connection: Connection, cycle: Cycle, why: str) -> Cycle:
+    end = {"finished_at": cycle.finished_at or datetime.now(UTC), "progress": None}
+    counted = tally(connection, cycle.id)
+    return _change(connection, cycle, status=Status.ABANDONED.value, note=why, tally=counted, **end)
+
+
+def _existing(connection: Connection, cycle_id: int) -> Cycle:
+    if cycle := cycle_by_id(connection, cycle_id):
+        return cycle
+    raise InputError(f"there is no cycle {cycle_id}; `observatory cycle list` shows them")
+
+
+def _unfinished(connection: Connection, cycle_id: int | None) -> Cycle:
+    cycle = unfinished_cycle(connection)
+    if cycle_id is not None and (cycle is None or cycle.id != cycle_id):
+        raise InputError(f"cycle {cycle_id} is already {_existing(connection, cycle_id).status}")
+    if cycle is None:
+        raise InputError("no cycle is running or held")
+    return cycle
+
+
+def _change(connection: Connection, cycle: Cycle, **columns: Any) -> Cycle:
+    if changed := change_cycle(connection, cycle, **columns):
+        return changed
+    raise ObservatoryError(f"cycle {cycle.id} was ended by another command")

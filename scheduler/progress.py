@@ -1,0 +1,89 @@
+"""How far a cycle has come, and an honest guess at the time left. Pure."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Final
+
+from scheduler.forecast import Knowledge
+from storage.cycles import Cycle
+
+_MEMORY_SECONDS: Final = 900.0
+_ENOUGH_TO_JUDGE: Final = 20  # URLs settled
+_WORTH_LEADING: Final = 5.0  # seconds
+
+
+@dataclass(frozen=True)
+class Progress:
+    """It is stored with the cycle, for `status` and the metrics. Times are Unix times."""
+
+    cycle_id: int
+    sample_size: int
+    outcomes: dict[str, int]
+    pending: int
+    seconds_left: float
+    pace_host: str | None  # the host whose queue ends last
+    pace_host_pending: int
+    leading: list[str]  # the hosts whose queues are at least half as long as that
+    hosts_resting: int
+    at: float
+    advanced_at: float  # when a URL was last settled, or else when this run began
+    note: str | None = None  # why nothing is moving, when that is known
+
+
+class Estimator:
+    """Each queue moves at its host's interval, until we have seen how fast it really moves."""
+
+    def __init__(self, cycle: Cycle) -> None:
+        self._cycle = cycle
+        self._history: deque[tuple[float, int, Mapping[str, int]]] = deque()
+        self._advanced_at = 0.0
+
+    def update(
+        self,
+        outcomes: dict[str, int],
+        queues: Mapping[str, int],
+        known: Knowledge,
+        note: str | None,
+    ) -> Progress:
+        now, pending = known.now, self._cycle.sample_size - sum(outcomes.values())
+        if not self._history or pending < self._history[-1][1]:
+            self._advanced_at = now
+        if note:  # a pause says nothing of the pace
+            self._history.clear()
+        self._history.append((now, pending, queues))
+        while now - self._history[0][0] > _MEMORY_SECONDS and len(self._history) > 2:
+            self._history.popleft()
+        seconds = {host: self._queue_seconds(host, urls, known) for host, urls in queues.items()}
+        slowest = sorted(seconds, key=seconds.__getitem__, reverse=True)
+        longest = seconds[slowest[0]] if slowest else 0.0
+        left = max(longest, self._bulk_seconds(pending - sum(queues.values()), known))
+        return Progress(
+            cycle_id=self._cycle.id,
+            sample_size=self._cycle.sample_size,
+            outcomes=outcomes,
+            pending=pending,
+            seconds_left=max(min(left, self._cycle.deadline.timestamp() - now), 0.0),
+            pace_host=slowest[0] if slowest else None,
+            pace_host_pending=queues[slowest[0]] if slowest else 0,
+            leading=[x for x in slowest if seconds[x] >= max(longest / 2, _WORTH_LEADING)],
+            hosts_resting=sum(pace.rest_until > now for pace in known.paces.values()),
+            at=now,
+            advanced_at=self._advanced_at,
+            note=note,
+        )
+
+    def _queue_seconds(self, host: str, urls: int, known: Knowledge) -> float:
+        interval = known.interval(host)
+        then, before = next((at, seen[host]) for at, _, seen in self._history if host in seen)
+        if before - urls >= _ENOUGH_TO_JUDGE:
+            interval = (known.now - then) / (before - urls)
+        return known.seconds(host, urls, interval)
+
+    def _bulk_seconds(self, urls: int, known: Knowledge) -> float:
+        """For the many short queues, which are limited only by how fast we work."""
+        then, pending, queues = self._history[0]
+        done = pending - sum(queues.values()) - urls
+        if done >= _ENOUGH_TO_JUDGE:
+            return urls * (known.now - then) / done
+        return 2 * urls / min(known.settings.connect_rate, known.settings.concurrency)

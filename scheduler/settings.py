@@ -1,0 +1,60 @@
+"""When cycles run, and how large they are."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Final
+from zoneinfo import ZoneInfo
+
+from prober.environment import Settings, path, setting
+
+DEFAULT_SAMPLE: Final = 6000
+DEFAULT_WINDOW: Final = 12 * 3600.0
+ALL: Final = 2**31 - 1
+
+_UNITS: Final = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_SPAN: Final = re.compile(
+    r"(\d+(?:\.\d+)?)\s*(d|h|m|s)(?:ays?|ours?|rs?|in(?:ute)?s?|ec(?:ond)?s?)?\s*"
+)
+
+
+def sample_size(text: str) -> int:
+    if text.strip().lower() == "all":
+        return ALL
+    if not re.fullmatch(r"[0-9]{1,30}", text.strip()) or not int(text):
+        raise ValueError(f"{text!r} is not a whole number of 1 or more, or `all`")
+    return min(int(text), ALL)
+
+
+def duration(text: str) -> float:
+    """`2h`, `1h30m`, `90s`, or a number of seconds."""
+    spans = re.sub(r"^([\d.]+)$", r"\1s", text.strip().lower())
+    seconds = sum(float(number) * _UNITS[unit] for number, unit in _SPAN.findall(spans))
+    if _SPAN.sub("", spans) or not 0 < seconds <= 366 * _UNITS["d"]:
+        raise ValueError(f"{text!r} is not a length of time such as 2h, 1h30m or 90s")
+    return seconds
+
+
+def _cron(text: str) -> str:
+    from croniter import croniter
+
+    if not croniter.is_valid(text, strict=True):
+        raise ValueError(f"{text!r} is not a cron expression such as '0 1 * * 0'")
+    return text
+
+
+def _zone(text: str) -> str:
+    try:
+        return ZoneInfo(text).key
+    except (LookupError, ValueError, OSError):
+        raise ValueError(f"{text!r} is not a time zone such as UTC or Europe/Paris") from None
+
+
+@dataclass(frozen=True)
+class ScheduleSettings(Settings):
+    schedule: str = setting("0 1 * * 0", _cron)
+    timezone: str = setting("UTC", _zone)
+    census: str | None = setting(None, str)
+    export_dir: Path | None = setting(None, path)
+    sample: int | None = setting(None, sample_size)
+    window: float | None = setting(None, duration)
