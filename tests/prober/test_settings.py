@@ -20,7 +20,7 @@ def test_defaults():
 
 def test_lists():
     settings = load(HOST_INTERVALS="A.test.=2.5, b.test = 4,", ALLOW_NETWORKS="10.1.2.3/8, ::1")
-    assert settings.host_intervals == {"a.test": 2.5, "b.test": 4}
+    assert settings.host_intervals == {"huggingface.co": 3, "a.test": 2.5, "b.test": 4}
     assert list(map(str, settings.allow_networks)) == ["10.0.0.0/8", "::1/128"]
 
 
