@@ -5,11 +5,13 @@ import json
 import time
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 
 import pytest
 
 from census.listing import Listing
-from observatory import enriching
+from observatory import enriching, wiring
+from observatory.commands import enrich as command
 from observatory.enriching import API_HOST, enrich_repositories
 from observatory.practice import hang, in_turn, redirect, reply, text
 from prober.client import open_client
@@ -211,3 +213,25 @@ async def test_an_outage_ends_the_run_early(sqlite, enrich):
 def test_a_value_of_the_wrong_shape_is_unknown(changed, fact, value):
     given = Reply("https://api.test/", 200, {}, json.dumps(REPOSITORY | changed).encode())
     assert github.repository_facts(given, "o/r")[fact] == value
+
+
+def test_the_command_remembers_a_rate_limit(sqlite, web, api, environment, monkeypatch, capsys):
+    census_of(sqlite, "a", "b")
+    reset = int(time.time()) + 3600
+    api["/repos/o/a"] = answer({}, 404, x_ratelimit_remaining=0, x_ratelimit_reset=reset)
+    for name, value in (environment | {"OBSERVATORY_DATABASE_URL": str(sqlite.engine.url)}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(sqlite.file.parent)
+    monkeypatch.setattr(wiring, "polite_client", partial(wiring.polite_client, ports=web.ports))
+    command.enrich()
+    assert "1 gone or private, 0 failed, 0 still fresh, 1 left" in capsys.readouterr().out
+    command.enrich(as_json=True)
+    printed = capsys.readouterr()
+    assert (json.loads(printed.out)["left"], asked(web)) == (1, ["o/a"])
+    assert "The next run goes on from here" in printed.err
+
+
+def test_the_command_says_what_is_wrong(cli, sqlite):
+    assert "CONTACT" in cli("enrich", code=2, env={"OBSERVATORY_CONTACT": None}).stderr
+    census_of(sqlite, "a")  # and the practice web has no such host as the API's
+    assert "no repository could be read" in cli("enrich", code=1).stderr

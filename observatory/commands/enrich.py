@@ -1,0 +1,85 @@
+"""`observatory enrich`."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated, Final
+
+import typer
+
+from observatory.output import JsonFlag, print_json, say
+from prober.errors import ObservatoryError
+
+if TYPE_CHECKING:
+    from observatory.enriching import Enriched
+
+app = typer.Typer()
+_SECONDS_BETWEEN_LINES: Final = 30
+
+
+@app.command()
+def enrich(
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Read at most this many repositories.")
+    ] = None,
+    older_than: Annotated[
+        int | None,
+        typer.Option(
+            metavar="DAYS", min=0, max=36_500, help="Read again those this old. Default: 6."
+        ),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Fetch stars, pushes, releases and licenses from GitHub, for the ranking."""
+    from census.settings import CollectorSettings
+    from observatory.enriching import FRESH_FOR, enrich_repositories
+    from observatory.wiring import polite_client, run_async
+    from prober.settings import ProberSettings
+    from storage.database import open_database
+
+    settings = ProberSettings.load()
+    settings.require_contact()
+    if not CollectorSettings.load().github_token:
+        say("Without OBSERVATORY_GITHUB_TOKEN, GitHub allows about 30 repositories an hour.")
+    database = open_database()
+    fresh_for = FRESH_FOR if older_than is None else timedelta(older_than)
+
+    async def run() -> "Enriched":
+        async with polite_client(database, settings) as client:
+            return await enrich_repositories(
+                database, client, limit=limit, fresh_for=fresh_for, progress=_now_and_then()
+            )
+
+    done = run_async(run())
+    if as_json:
+        print_json(asdict(done))
+    else:
+        print(_summary(done))
+    if done.rate_limited:
+        say(f"{done.stopped}. The next run goes on from here.")
+    elif done.stopped:
+        raise ObservatoryError(f"{done.stopped}. What was read is kept.")
+    elif done.failed and not (done.refreshed or done.missing):
+        raise ObservatoryError("no repository could be read; each keeps the facts that it had")
+
+
+def _summary(done: "Enriched") -> str:
+    fresh = done.repositories - done.refreshed - done.missing - done.failed - done.left
+    return (
+        f"Repositories on GitHub: {done.repositories:,}. {done.refreshed:,} read, "
+        f"{done.missing:,} gone or private, {done.failed:,} failed, {fresh:,} still fresh, "
+        f"{done.left:,} left."
+    )
+
+
+def _now_and_then() -> Callable[["Enriched"], None]:
+    due = 0.0
+
+    def show(done: "Enriched") -> None:
+        nonlocal due
+        if done.left and time.monotonic() >= due:
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES
+            say(_summary(done))
+
+    return show
