@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -45,6 +46,8 @@ def _options(
 def main() -> None:
     # Imports and cycles allocate much and free little; the default threshold costs a tenth of CPU.
     gc.set_threshold(20_000, 20, 20)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # cron's locale may be ASCII
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except ObservatoryError as error:

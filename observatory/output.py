@@ -1,6 +1,7 @@
 """Writing results to stdout, for a program or for a person."""
 
 import json
+import re
 import shutil
 import sys
 import textwrap
@@ -11,6 +12,7 @@ import typer
 
 from prober.text import printable
 
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -31,7 +33,8 @@ def print_text(text: str, *, label: str = "", indent: int = 13) -> None:
         "initial_indent": label.ljust(indent),
         "subsequent_indent": " " * indent,
     }
-    print(textwrap.fill(printable(text), width, break_on_hyphens=False, **margins))
+    joined = re.sub(r"(?<=\d) ", _NO_BREAK, printable(text))  # a count stays with its noun
+    print(textwrap.fill(joined, width, break_on_hyphens=False, **margins).replace(_NO_BREAK, " "))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -7,7 +7,7 @@ from typing import Any, Final
 from prober.do_not_list import DoNotList
 from prober.outcomes import Reason
 from storage.cycles import Cycle, Hold, Status
-from storage.snapshots import Snapshot
+from storage.snapshots import Snapshot, collection_date
 
 OLD_SNAPSHOT: Final = timedelta(days=45)
 OLD_CYCLE: Final = timedelta(days=9)
@@ -32,6 +32,10 @@ def census_problems(snapshot: Snapshot, used_on: date) -> Iterator[Problem]:
                 "stale_source",
                 f"The source {source['name']} could not be refreshed{cause}. Its listings {age}.",
             )
+        elif (day := collection_date(source)) and (
+            snapshot.snapshot_date or used_on
+        ) - day > OLD_SNAPSHOT:
+            yield _problem("old_source", f"The listings of {source['name']} date from {day}.")
     if snapshot.snapshot_date is None:
         yield _problem("undated_snapshot", "The census has no date, so its age is unknown.")
     elif (old := used_on - snapshot.snapshot_date) > OLD_SNAPSHOT:

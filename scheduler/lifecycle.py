@@ -51,7 +51,11 @@ def start(
     with database.write() as connection:
         ring, sample = plan_next(connection, settings, extent, datetime.now(UTC))
         now, forecast = datetime.now(UTC), sample.forecast
-        terms = {**settings.measuring_terms(), "window": extent.seconds}
+        terms = {
+            **settings.measuring_terms(),
+            "window": extent.seconds,
+            "contact": settings.contact,
+        }
         cycle_id = add_cycle(
             connection,
             snapshot_id=ring.snapshot.id,

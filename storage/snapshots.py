@@ -41,6 +41,13 @@ class Snapshot:
         return sum(self.population.values())
 
 
+def collection_date(source: dict[str, Any]) -> date | None:
+    try:
+        return date.fromisoformat((source["collected_at"] or "")[:10])
+    except ValueError:
+        return None
+
+
 def all_snapshots(connection: Connection) -> list[Snapshot]:
     """The current one first, then those that it replaced."""
     rows = connection.execute(select(snapshots).order_by(snapshots.c.current_since.desc()))

@@ -1,0 +1,50 @@
+"""`observatory scheduler`."""
+
+from contextlib import suppress
+from functools import cache
+from typing import Annotated
+
+import typer
+
+from observatory.options import MetricsPortOption, SampleOption, WindowOption
+
+app = typer.Typer()
+
+
+@app.command()
+def scheduler(
+    sample: SampleOption = None,
+    window: WindowOption = None,
+    once: Annotated[
+        bool, typer.Option("--once", help="Do one round now and exit, for your own cron.")
+    ] = False,
+    metrics_port: MetricsPortOption = None,
+) -> None:
+    """On a schedule: refresh the census, run a cycle, and export the site."""
+    from census.settings import CollectorSettings
+    from observatory.reporting import print_cycle, require_complete
+    from observatory.scheduling import Scheduler
+    from observatory.service import Stopped, run_async
+    from observatory.watching import watched
+    from prober.settings import ProberSettings
+    from publish.site import Publisher
+    from scheduler.sampling import chosen_extent
+    from scheduler.settings import ScheduleSettings
+    from storage.database import DatabaseAway, open_database
+
+    # Every setting is read now, so that a mistake shows today and not on Sunday night.
+    settings, terms, database = ProberSettings.load(), ScheduleSettings.load(), cache(open_database)
+    settings.require_contact()
+    CollectorSettings.load()
+    Publisher.from_environment()
+    with suppress(DatabaseAway):
+        database()
+    keeper = Scheduler(database, settings, terms, chosen_extent(sample, window))
+    with watched(metrics_port, settings.redis_url, database):
+        if once:
+            cycle = run_async(keeper.run_now())
+            print_cycle(database(), settings, cycle.id)
+            require_complete(cycle)
+        else:
+            with suppress(Stopped):
+                run_async(keeper.keep_time())

@@ -1,0 +1,29 @@
+"""`observatory status`."""
+
+from typing import Annotated
+
+import typer
+
+from observatory.output import JsonFlag, print_json
+
+app = typer.Typer()
+
+
+@app.command()
+def status(
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 if a cycle is overdue or stalled, 3 if held.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the running cycle, the workers, hosts in backoff and the next run."""
+    from observatory.reporting import Held
+    from observatory.standing import print_standing, standing
+    from prober.errors import ObservatoryError
+    from prober.settings import ProberSettings
+    from storage.database import open_database
+
+    found = standing(open_database(), ProberSettings.load())
+    (print_json if as_json else print_standing)(found)
+    if check and (alarms := found["alarms"]):
+        raise (Held if "held" in alarms else ObservatoryError)("; ".join(alarms.values()))
