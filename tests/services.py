@@ -115,7 +115,7 @@ class Server:
 
 
 class Redis(Server):
-    """Saves nothing, so it comes back empty from a restart."""
+    """Comes back empty from a restart, unless it was told to `save()`."""
 
     @property
     def url(self):
@@ -127,6 +127,10 @@ class Redis(Server):
             *("--bind", "127.0.0.1", "--port", str(self.port)),
             *("--requirepass", self.password, "--save", ""),
         ]
+
+    def save(self):
+        with redis.Redis.from_url(self.url) as client:
+            client.save()
 
     def is_ready(self):
         try:
@@ -174,7 +178,7 @@ class Postgres(Server):
 
     def is_ready(self):
         try:
-            self._execute("SELECT 1")
+            self.execute("SELECT 1")
         except psycopg.OperationalError:
             return False
         return True
@@ -183,13 +187,13 @@ class Postgres(Server):
     def database(self):
         """The URL of a new, empty database, which is dropped afterwards."""
         name = f"test_{secrets.token_hex(6)}"
-        self._execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name}")
         try:
             yield self.url(name)
         finally:
             if self.process:
-                self._execute(f"DROP DATABASE {name} WITH (FORCE)")
+                self.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
-    def _execute(self, statement):
+    def execute(self, statement):
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(statement)
