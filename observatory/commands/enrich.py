@@ -34,7 +34,8 @@ def enrich(
     """Fetch stars, pushes, releases and licenses from GitHub, for the ranking."""
     from census.settings import CollectorSettings
     from observatory.enriching import FRESH_FOR, enrich_repositories
-    from observatory.wiring import polite_client, run_async
+    from observatory.service import run_async
+    from observatory.wiring import polite_client
     from prober.settings import ProberSettings
     from storage.database import open_database
 

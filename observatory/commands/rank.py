@@ -47,7 +47,7 @@ def rank(
         if chosen:
             _print_explanation(chosen, as_json)
         elif as_json:
-            print(ranking_as_json(in_order(items), ids))
+            print(ranking_as_json(items, ids))
         else:
             _print_overview(in_order(items), ids)
     finally:

@@ -1,11 +1,12 @@
 """Writing a ranking as JSON: an item a line, which suits diff and grep."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from typing import Final
 
 from scoring.quality import formula
+from scoring.quality.order import in_order
 from scoring.quality.score import Scored
 
 
@@ -19,8 +20,8 @@ _FIELDS: Final = (
 )
 
 
-def ranking_as_json(ordered: Iterable[Scored], ids: Mapping[Scored, str]) -> str:
-    """Each item is `Scored.as_json()`, with its id if it has one.
+def ranking_as_json(items: Sequence[Scored], ids: Mapping[Scored, str]) -> str:
+    """In Recommended order. Each item is `Scored.as_json()`, with its id if it has one.
 
     A rounded score has only 1,001 possible values, so filling a template with their kept texts
     takes a third of the time that `json.dumps` does.
@@ -38,5 +39,6 @@ def ranking_as_json(ordered: Iterable[Scored], ids: Mapping[Scored, str]) -> str
         )
         return f'\n{{"id": "{ids[scored]}", {fields}}}' if ids else f"\n{{{fields}}}"
 
-    lines = ",".join(map(line, ordered))
+    written = {scored: line(scored) for scored in items}  # in memory's order, which is quicker
+    lines = ",".join(map(written.__getitem__, in_order(items)))
     return f'{{"formula_version": {formula.FORMULA_VERSION}, "items": [{lines}\n]}}'

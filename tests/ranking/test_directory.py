@@ -93,24 +93,24 @@ async def test_checks_are_shown_and_can_be_filtered_by(sqlite):
         ]
 
 
-async def test_an_editor_overrules_a_description_about_clients(sqlite):
-    store_crowd(sqlite)
-    async with serving(sqlite) as client:
+async def test_an_editor_overrules_a_description_about_clients(database):
+    store_crowd(database)
+    async with serving(database) as client:
         await get(client, "api/v1/directory")
-        mark(sqlite, "b1", clients={"cursor": False, "cline": True})
+        mark(database, "b1", clients={"cursor": False, "cline": True})
         assert rows(await get(client, list_path("client", "cline"))) == "b1"
         assert rows(await get(client, list_path("client", "cursor"))) == "a1 a2 c1 d1"
 
 
-async def test_featured_is_newest_first_limited_and_moves_nothing(sqlite):
+async def test_featured_is_newest_first_limited_and_moves_nothing(database):
     listings = [hosted(f"n{n}", f"o/r{n}", category="Maps") for n in range(11)]
     listings[10] = replace(listings[10], facts={"status": "deprecated"})
-    store_census(sqlite, listings)
-    store_stars(sqlite, {"o/r9": 1}, archived=True)
-    async with serving(sqlite) as client:
+    store_census(database, listings)
+    store_stars(database, {"o/r9": 1}, archived=True)
+    async with serving(database) as client:
         before = (await get(client, "api/v1/directory?category=maps"))["items"]
         for n in range(11):
-            mark(sqlite, f"n{n}", featured_reason=f"Why {n}", featured_at=NOW + timedelta(n))
+            mark(database, f"n{n}", featured_reason=f"Why {n}", featured_at=NOW + timedelta(n))
         after = await get(client, "api/v1/directory?category=maps")
         assert [{**item, "featured": None} for item in after["items"]] == before
         for path, shown in [

@@ -132,6 +132,7 @@ async def test_ratings_appear_from_three_raters_and_a_new_one_replaces_the_old(d
 @pytest.mark.parametrize(
     ("token", "header", "status"),
     [
+        (None, "", 401),
         (None, "Bearer ", 403),
         (None, "Bearer None", 403),
         ("open-sesame", "", 401),

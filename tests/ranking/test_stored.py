@@ -148,26 +148,25 @@ def test_ranking_the_stored_census(cli, sqlite):
     assert cli("rank", "--explain", other["id"], "--json").json()["facts"]["stars"] == 1
 
 
-def test_an_editors_choices_survive_an_import_and_can_be_cleared(cli, database, database_url):
-    cli.set(database_url=database_url)
+def test_an_editors_choices_survive_an_import_and_can_be_cleared(cli, sqlite):
     acme = Listing("https://github.com/acme/acme", "Acme", "First words")
-    store_census(database, [acme])
-    assert ranked(database)["Acme"].scored.item.official
+    store_census(sqlite, [acme])
+    assert ranked(sqlite)["Acme"].scored.item.official
     cli("editor", "official", "acme", "no")
     cli("editor", "feature", "github.com/ACME/acme.git", "x" * 120)
     cli("editor", "works-with", "Acme", "cursor", "yes")
-    store_census(database, ["https://other.test/", replace(acme, description="New words")])
-    one = ranked(database)["Acme"]
+    store_census(sqlite, ["https://other.test/", replace(acme, description="New words")])
+    one = ranked(sqlite)["Acme"]
     assert (one.scored.item.official, one.is_featured) == (False, True)
     assert cli("editor", "list", "--json").json() == [
         {"id": one.slug, "listed": True, "name": "Acme", "official": False}
         | {"featured": "x" * 120, "works_with": {"cursor": True}}
     ]
-    store_census(database, ["https://other.test/"])
+    store_census(sqlite, ["https://other.test/"])
     cli("editor", "official", one.slug, "clear")
     cli("editor", "unfeature", one.slug)
-    store_census(database, [acme])
-    one = ranked(database)["Acme"]
+    store_census(sqlite, [acme])
+    one = ranked(sqlite)["Acme"]
     assert (one.scored.item.official, one.is_featured) == (True, False)
 
 

@@ -89,20 +89,21 @@ def report(site: Site, submission: Submission) -> Document:
 
 
 def _require_token(token: str | None, authorization: str) -> None:
-    if token is None:
-        raise Problem(403, "Ratings are switched off on this server.")
     scheme, _, given = authorization.partition(" ")
-    # Digests are of one length, so the time taken does not give away the token's.
-    ours, theirs = (
-        hashlib.sha256(ascii(text.strip()).encode()).digest() for text in (token, given)
-    )
-    if not hmac.compare_digest(ours, theirs) or scheme.lower() != "bearer":
+    if token is None and scheme.lower() == "bearer":
+        raise Problem(403, "Ratings are switched off on this server.")
+    if token is None or scheme.lower() != "bearer" or not _same(token, given.strip()):
         raise Problem(
             401,
             "The header 'Authorization' must be 'Bearer' and this server's ratings token.",
             parameter="Authorization",
             headers={"WWW-Authenticate": "Bearer"},
         )
+
+
+def _same(*secrets: str) -> bool:
+    """Digests are of one length, so the time taken does not give away even the token's."""
+    return hmac.compare_digest(*(hashlib.sha256(ascii(x).encode()).digest() for x in secrets))
 
 
 def _slug(site: Site, submission: Submission) -> str:
