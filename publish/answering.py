@@ -19,8 +19,8 @@ TRUST_SECONDS: Final = 0.025  # under load, the database is asked "any change?" 
 _PATIENCE_SECONDS: Final = 8  # for that question; longer, and the database counts as away
 _KEEP_SECONDS: Final = 60  # a report also changes as it ages
 _KEEP_BYTES: Final = 64 * 2**20
-_OVERHEAD_BYTES: Final = 2048
-_THREADS: Final = 4
+_OVERHEAD_BYTES: Final = 8192  # an answer's name, which may hold a long query
+_THREADS: Final = 8
 
 
 @dataclass(frozen=True, slots=True)

@@ -54,7 +54,7 @@ def operation(
     return {"summary": summary, "responses": responses, **fields}
 
 
-def openapi_document(sections: Mapping[str, Section]) -> dict[str, Any]:
+def openapi_document(sections: Mapping[str, Section], site_url: str | None) -> dict[str, Any]:
     problem = record(
         {"type": TEXT, "title": TEXT, "status": COUNT, "detail": TEXT, "parameter": TEXT},
         optional=["parameter"],
@@ -79,12 +79,10 @@ def openapi_document(sections: Mapping[str, Section]) -> dict[str, Any]:
         "description": "How many listed AI agents, MCP servers and skills answer one plain web "
         "request. A response does not show that an agent did any work. Fields are only ever added.",
     }
-    # Relative to this document, so that it holds below any prefix.
-    servers = [{"url": "../.."}]
     return {
         "openapi": "3.1.0",
         "info": info,
-        "servers": servers,
+        "servers": [{"url": (site_url or "").rstrip("/") or "/"}],
         "paths": paths,
         "components": components,
     }

@@ -2,6 +2,7 @@
 
 from functools import cache
 from hashlib import blake2b
+from operator import call
 from pathlib import Path
 from typing import Any, Final
 
@@ -36,7 +37,8 @@ def render(answer: Page | Document, site: Site | None, path: str) -> Document:
     if isinstance(answer, Document):
         return answer
     root = "../" * path.count("/")
-    return Document(_fill(answer, {"site": site, "root": root, "path": path}).encode(), HTML)
+    frame = {"site": site, "root": root, "path": path, "once": site.once if site else call}
+    return Document(_fill(answer, frame).encode(), HTML)
 
 
 @cache
@@ -51,7 +53,10 @@ def assets() -> dict[str, Document]:
 
 
 def _fill(page: Page, frame: dict[str, Any]) -> str:
-    return _environment().get_template(page.template).render(frame | page.variables)
+    template = _environment().get_template(page.template)
+    # `Template.render`, less its slow copy of the globals: an export comes here 100,000 times.
+    variables = _environment().globals | frame | page.variables
+    return "".join(template.root_render_func(template.new_context(variables, shared=True)))
 
 
 @cache
@@ -62,7 +67,7 @@ def _blocks_of(slot: Slot) -> list[Block]:
 
 @pass_context
 def _blocks(context: Context, slot: Slot, *subject: object) -> Markup:
-    frame = {name: context[name] for name in ("site", "root", "path")}
+    frame = {name: context[name] for name in ("site", "root", "path", "once")}
     pages = (block.fill(frame["site"], *subject) for block in _blocks_of(slot))
     return Markup("".join(_fill(page, frame) for page in pages if page))
 

@@ -1,9 +1,13 @@
 """The HTTP server: every section's routes, with their headers and errors."""
 
 import asyncio
+import logging
+import os
+import time
 from collections.abc import Awaitable, Callable
-from functools import partial
-from typing import Final
+from contextlib import suppress
+from functools import lru_cache, partial
+from typing import Final, NoReturn
 
 import structlog
 from aiohttp import web
@@ -11,17 +15,20 @@ from aiohttp import web
 from prober.errors import ObservatoryError
 from publish.answering import TRUST_SECONDS, Answer, Answerer
 from publish.documents import WITHHELD_HEADER, Document, Page, Problem, as_json
-from publish.parameters import Asked, read_parameters
+from publish.gauges import exposition
+from publish.parameters import Asked, Choice, read_parameters
 from publish.rendering import CONTENT_SECURITY_POLICY, assets, render
 from publish.section import Action, Route, Submission
 from publish.sections import all_sections
 from publish.site import Publisher, Site
-from storage.database import Database
+from storage.database import Database, DatabaseAway
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]
 log: Final = structlog.get_logger()
 _BODY_SECONDS: Final = 10
 _ASSET_SECONDS: Final = 86400
+_LONGEST_LINE: Final = 128 * 1024  # of a request: the longest URL that we list, percent-encoded
+_METRICS: Final = "text/plain; version=0.0.4; charset=utf-8"
 _ALWAYS: Final = {
     "Content-Security-Policy": f"{CONTENT_SECURITY_POLICY}; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -42,6 +49,7 @@ def make_app(
     answerer = Answerer(connect, publisher, trust_seconds)
     handlers: dict[str, dict[str, Handler]] = {
         "healthz": {"GET": partial(_health, answerer)},
+        "metrics": {"GET": partial(_metrics, answerer)},
     }
     for path, asset in assets().items():
         handlers[path] = {"GET": partial(_asset, Answer.of(asset))}
@@ -65,6 +73,27 @@ def make_app(
 
     app.on_cleanup.append(close)
     return app
+
+
+async def listen(app: web.Application, host: str, port: int) -> None:
+    """Serve until cancelled. No visitor's address is logged, even for a malformed request."""
+    silent = logging.Logger("aiohttp", logging.CRITICAL + 1)
+    runner = web.AppRunner(
+        app, access_log=None, logger=silent, shutdown_timeout=1, max_line_size=_LONGEST_LINE
+    )
+    address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
+    await runner.setup()
+    try:
+        await web.TCPSite(runner, host, port, backlog=1024).start()
+        log.info(f"serving at {address}")
+        await asyncio.Event().wait()
+    except (OSError, UnicodeError) as error:
+        code = getattr(error, "errno", None) or 0
+        cause = os.strerror(code).lower() if code > 0 else "no such host"
+        message = f"cannot listen at {address}: {cause}; choose another --host or --port"
+        raise ObservatoryError(message) from None
+    finally:
+        await runner.cleanup()
 
 
 def _dispatcher(
@@ -128,9 +157,27 @@ async def _health(answerer: Answerer, request: web.Request) -> web.Response:
     return _respond(as_json({"status": "ok"}))
 
 
+async def _metrics(answerer: Answerer, request: web.Request) -> web.Response:
+    """Always a 200: a database that is away is one of the readings."""
+
+    def away() -> NoReturn:
+        raise DatabaseAway
+
+    try:
+        text = await answerer.run(lambda site: exposition(lambda: site.database))
+    except ObservatoryError:
+        text = exposition(away)
+    return _respond(Document(text, _METRICS))
+
+
 def _asked(request: web.Request, route: Route | Action) -> Asked:
     if not route.parameters:
         return {}
+    for known in route.parameters:
+        named = request.match_info.get(known.name)
+        if isinstance(known, Choice) and named is not None and named not in known.choices:
+            detail = f"There is no such {known.name}; there are {', '.join(known.choices)}."
+            raise Problem(404, detail, parameter=known.name)
     has_query = len(route.parameters) > len(request.match_info)
     given = [*request.match_info.items(), *(request.query.items() if has_query else ())]
     return read_parameters(route.parameters, given, strict=route.api is not None)
@@ -165,11 +212,16 @@ def _as_problem(error: Exception) -> Problem:
     if isinstance(error, Problem):
         return error
     if isinstance(error, ObservatoryError):
-        log.warning("data_unavailable", cause=str(error))
+        _warn_once(str(error), minute=time.monotonic() // 60)
         detail = "The data cannot be read at the moment. Try again shortly."
         return Problem(503, detail, headers={"Retry-After": "5"})
-    log.error("request_failed", exc_info=error)
+    log.error("a request failed", exc_info=error)
     return Problem(500, "Something went wrong on our side, and has been logged.")
+
+
+@lru_cache(maxsize=8)
+def _warn_once(cause: str, minute: float) -> None:
+    log.warning("answering 503", cause=cause)
 
 
 async def _explain(answerer: Answerer, request: web.Request, problem: Problem) -> web.Response:
@@ -178,10 +230,8 @@ async def _explain(answerer: Answerer, request: web.Request, problem: Problem) -
     page, path = Page("error.html", problem=problem), request.rel_url.raw_path[1:]
     shown = render(page, None, path)
     if problem.status < 500:
-        try:
+        with suppress(ObservatoryError):  # then the page goes without its dates
             shown = await answerer.run(lambda site: render(page, site, path))
-        except ObservatoryError as error:
-            log.warning("data_unavailable", cause=str(error))
     return _respond(Document(shown.body, shown.content_type, problem.status, problem.headers))
 
 

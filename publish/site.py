@@ -157,6 +157,13 @@ class Site:
         )
         return cast(Mapping[int | None, Check], found)
 
+    def once(self, macro: Callable[..., T], *arguments: Hashable) -> T:
+        """For templates: render a fragment once, however many of an export's pages repeat it."""
+        key = macro, arguments
+        if key not in self.values:
+            self.values[key] = macro(*arguments)
+        return cast(T, self.values[key])
+
     def withheld(self, snapshot_id: int) -> Withheld:
         return self.publisher.keep(
             ("withheld", snapshot_id),

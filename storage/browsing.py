@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, func, select
 
 from census.listing import Listing
-from storage.cycles import PUBLISHED
+from prober.do_not_list import DoNotList
+from storage.cycles import PUBLISHED, Cycle
 from storage.database import Database, DatabaseAway
 from storage.results import public_row
 from storage.tables import cycles, listings, results, urls
@@ -107,12 +108,15 @@ def stored_listings(connection: Connection, snapshot_id: int) -> Iterator[Stored
         yield StoredListing(slug, Listing(*listed), ring, url_class, uncheckable)
 
 
-def published_checks(connection: Connection, rings: Collection[int] | None = None) -> list[Check]:
+def published_checks(
+    connection: Connection, rings: Collection[int] | None = None
+) -> Iterator[Check]:
     """Of these URLs, or of all; the newest first."""
     query = select(*results.c[Check._fields]).join(cycles).where(PUBLISHED)
     if rings is not None:
         query = query.where(results.c.ring.in_(rings))
-    return [Check(*row) for row in connection.execute(query.order_by(results.c.cycle_id.desc()))]
+    query = query.order_by(results.c.cycle_id.desc()).execution_options(yield_per=5000)
+    return map(Check._make, connection.execute(query))
 
 
 def latest_checks(connection: Connection) -> dict[int, Check]:
@@ -145,11 +149,34 @@ def results_at(
         return []
     span = results.c.position.between(min(positions), max(positions))
     query = select(results).where(results.c.cycle_id == cycle_id, span).order_by(results.c.position)
-    wanted = set(positions)
-    rows = connection.execute(query)
-    return [public_row(row._mapping) for row in rows if row.position in wanted]
+    wanted, names = set(positions), results.c.keys()
+    rows = connection.execute(query).all()
+    return [public_row(dict(zip(names, x, strict=True))) for x in rows if x.position in wanted]
 
 
 def has_url(connection: Connection, snapshot_id: int, ring: int) -> bool:
     query = select(urls.c.ring).where(urls.c.snapshot_id == snapshot_id, urls.c.ring == ring)
     return connection.scalar(query) is not None
+
+
+def with_emptied_hosts(
+    connection: Connection, cycle: Cycle, tally: Mapping[str, Any], removed: DoNotList
+) -> DoNotList:
+    """`removed`, plus each host named in the tally whose every sampled listing it withholds.
+
+    Naming such a host in a report would name the listing.
+    """
+    if not removed:
+        return removed
+    tops = (found["top_host"] for found in tally["classes"].values())
+    named = {top["host"] for top in tops if top}.union(*tally["cut_short"].values())
+    listed = (listings.c.snapshot_id == cycle.snapshot_id) & (listings.c.ring == results.c.ring)
+    query = select(*listings.c["name", "url"]).join(results, listed).execution_options(yield_per=20)
+
+    def is_emptied(host: str) -> bool:
+        sampled = query.where(results.c.cycle_id == cycle.id, results.c.host == host)
+        with connection.execute(sampled) as rows:
+            return all(removed.blocks_listing(name, url) for name, url in rows)
+
+    emptied = sorted(filter(is_emptied, named))
+    return DoNotList([*removed.entries, *emptied]) if emptied else removed

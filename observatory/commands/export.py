@@ -1,9 +1,13 @@
 """`observatory export`."""
 
+import signal
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from prober.errors import ObservatoryError
 
 app = typer.Typer()
 
@@ -18,5 +22,14 @@ def export(
     from publish.export import export_site
     from storage.database import open_database
 
-    exported = export_site(open_database(), folder)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is cleared away
+    try:
+        exported = export_site(open_database(), folder, progress=_show)
+    except KeyboardInterrupt:
+        raise ObservatoryError(f"stopped; nothing in {folder} is half-written") from None
     print(f"Exported {exported.files:,} files. Open {exported.index.as_uri()}")
+
+
+def _show(files: int) -> None:
+    if files % 250 == 0 and sys.stderr.isatty():
+        print(f"{files:,} files written", end="\r", file=sys.stderr, flush=True)

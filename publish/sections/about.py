@@ -2,10 +2,11 @@
 
 from dataclasses import asdict, replace
 from math import ceil
-from typing import Any
+from typing import Any, Final
 
 from prober.outcomes import Reason
 from prober.pace import MIN_INTERVAL
+from prober.probing import BODY_LIMIT
 from prober.settings import ROBOTS_TOKEN, ProberSettings
 from publish.documents import Page
 from publish.measurements import report_of
@@ -21,7 +22,7 @@ section = Section(
     Link("Methodology", "methodology.html", order=85),
     Link("Site owners", "owners.html", order=90),
 )
-UNCHECKABLE = (
+UNCHECKABLE: Final = (
     *(Reason.NO_URL, Reason.TEMPLATE, Reason.TEMPORARY_TUNNEL),
     *(Reason.PRIVATE_ADDRESS, Reason.INVALID_URL),
 )
@@ -38,6 +39,7 @@ def methodology(site: Site, asked: Asked) -> Page:
         census=census_summary(snapshot) if snapshot else None,
         report=report_of(site, latest) if latest else None,
         rotation=rotation,
+        body_kib=BODY_LIMIT // 1024,
         uncheckable=UNCHECKABLE,
         settings=_settings(site),
         interval_seconds=MIN_INTERVAL,

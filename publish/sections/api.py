@@ -160,7 +160,7 @@ def listings_csv(site: Site, asked: Asked) -> Document:
 
 @section.get("api/v1/openapi.json", api=operation("This description", {"type": "object"}))
 def description(site: Site, asked: Asked) -> Document:
-    return as_json(openapi_document(all_sections()))
+    return as_json(openapi_document(all_sections(), site.settings.site_url))
 
 
 def _filters(asked: Asked) -> dict[str, str | None]:

@@ -5,10 +5,10 @@ from typing import Final
 from markupsafe import Markup
 
 from prober.outcomes import UrlClass
-from publish.documents import SVG, Document, Problem
+from publish.documents import SVG, Document
 from publish.formats import day, number, percent
 from publish.openapi import operation
-from publish.parameters import Asked, Text
+from publish.parameters import Asked, Choice
 from publish.report import HEADLINE, class_figures
 from publish.section import Section
 from publish.site import Site
@@ -34,14 +34,12 @@ _BADGE: Final = Markup(
 
 @section.get(
     "badge/{class}.svg",
-    Text("class", f"One of {', '.join(UrlClass)}."),
+    Choice("class", list(UrlClass)),
     exported=lambda site: ({"class": name} for name in HEADLINE),
     api=operation("A class's latest headline, as a badge", media_type=SVG, problems=[404]),
     max_age=300,
 )
 def badge(site: Site, asked: Asked) -> Document:
-    if asked["class"] not in HEADLINE:
-        raise Problem(404, f"There is no such class; there are {', '.join(HEADLINE)}.")
     texts = _texts(site, UrlClass(asked["class"]))
     x, parts = 0, Markup()
     for text, colour in zip(texts, _COLOURS, strict=False):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from datetime import date
 
 from publish.documents import Page, Problem
 from publish.listings import Entry
@@ -11,6 +12,7 @@ from publish.site import Site, kept
 from storage.browsing import Check, published_checks
 
 section = Section()
+Line = tuple[int, date, str, str, int | None, str | None]  # the arguments of `check_row`
 
 
 @section.get(
@@ -25,18 +27,25 @@ def listing_page(site: Site, asked: Asked) -> Page:
     return Page("listing.html", entry=entry, checks=_history(site, entry))
 
 
-def _history(site: Site, entry: Entry) -> list[Check]:
+def _history(site: Site, entry: Entry) -> list[Line]:
     if entry.ring is None:
         return []
     if site.static:
         return _all_histories(site).get(entry.ring, [])
-    return published_checks(site.connection, [entry.ring])
+    return [_line(check) for check in published_checks(site.connection, [entry.ring])]
+
+
+def _line(check: Check) -> Line:
+    day = check.checked_at.date()
+    return check.cycle_id, day, check.outcome, check.reason, check.status, check.via
 
 
 @kept()
-def _all_histories(site: Site) -> Mapping[int, list[Check]]:
-    """An export reads them in one query, not one for each page."""
+def _all_histories(site: Site) -> Mapping[int, list[Line]]:
+    """An export reads them in one query. Few lines differ, so equal ones share their memory."""
     histories = defaultdict(list)
+    distinct: dict[Line, Line] = {}
     for check in published_checks(site.connection):
-        histories[check.ring].append(check)
+        line = _line(check)
+        histories[check.ring].append(distinct.setdefault(line, line))
     return histories

@@ -19,6 +19,7 @@ from storage.database import insert_all
 from storage.results import result_columns, tally
 from storage.snapshots import current_snapshot, store_snapshot
 from storage.tables import results, urls
+from tests.services import free_port, wait_until
 
 STATUSES = {
     "ok": 200,
@@ -53,10 +54,13 @@ def plausible(row):
     return random.Random(row["ring"]).choices(list(weights), list(weights.values()))[0]
 
 
-def store_cycle(database, reason_of=plausible, *, sample=None, finished=None, status="complete"):
+def store_cycle(
+    database, reason_of=plausible, *, sample=None, finished=None, status="complete", settings=None
+):
     """A cycle of the current snapshot. `reason_of` maps a URL to its reason (else `ok`), or is a
     function of the URL's row.
     """
+    settings = settings or {"timeout": 15.0}
     finished = finished or datetime.now(UTC)
     reasons = reason_of if callable(reason_of) else lambda row: reason_of.get(row["url"], "ok")
     with database.write() as connection:
@@ -69,7 +73,7 @@ def store_cycle(database, reason_of=plausible, *, sample=None, finished=None, st
             sample_size=min(sample or snapshot.distinct_urls, snapshot.distinct_urls),
             last_ring=0,
             population=snapshot.population,
-            provenance={"version": "0.1.0", "vantage": None, "settings": {"timeout": 15.0}},
+            provenance={"version": "0.1.0", "vantage": None, "settings": settings},
         )
         columns = urls.c["ring", "url", "host", "url_class"]
         query = select(*columns).where(urls.c.snapshot_id == snapshot.id).order_by(urls.c.ring)
@@ -104,6 +108,15 @@ async def serving(database, do_not_list=None, **site_settings):
     app = make_app(lambda: database, publisher(do_not_list, **site_settings), trust_seconds=0)
     async with TestClient(TestServer(app)) as client:
         yield client
+
+
+def start_server(cli):
+    """Run `observatory serve`; return its address and the running command."""
+    port = free_port()
+    running = cli.start("serve", "--port", port)
+    wait_until(lambda: "serving at" in running.stderr or running.process.poll(), "serve to start")
+    assert running.process.poll() is None, running.stderr
+    return f"http://127.0.0.1:{port}", running
 
 
 def _result(reason, moment):

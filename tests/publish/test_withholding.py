@@ -1,0 +1,75 @@
+"""What is on the do-not-list leaves every page and row, and no count changes."""
+
+import re
+
+import pytest
+
+from census.listing import Listing
+from publish.export import export_site
+from tests.publish.reading import get, get_csv, get_json, get_page, listing_paths
+from tests.publish.support import publisher, serving, store_census
+
+NAMED = re.compile(rb"login\.test|test\.login")
+
+
+@pytest.mark.parametrize("entry", ["login.test", "http://LOGIN.test/mcp/", "test.login/server"])
+async def test_a_new_entry_takes_effect_on_the_next_request(sqlite, measure, do_not_list, entry):
+    measure(sqlite)
+    measure(sqlite, day=12, more=["https://new.test/"])
+    async with serving(sqlite, do_not_list) as client:
+        page = (await listing_paths(client))["test.login/server"]
+        gone = page, "/api/v1/history?url=https://login.test/mcp"
+        changed = (
+            *("/api/v1/latest", "/api/v1/cycles/1", "/api/v1/listings.csv"),
+            *("/api/v1/cycles/1/results", "/api/v1/cycles/1/results.csv"),
+            *("/api/v1/cycles/2/results", "/directory/search.html?q=login"),
+        )
+        counts = await get_csv(client, "/api/v1/counts.csv")
+        for path in (*gone, *changed):
+            assert NAMED.search(await (await get(client, path)).read()), path
+
+        do_not_list.write_text(entry)
+        for path in gone:
+            await get(client, path, 404)
+        for path in changed:
+            assert not NAMED.search(await (await get(client, path)).read()), path
+        assert await get_csv(client, "/api/v1/counts.csv") == counts
+
+
+async def test_downloads_say_how_many_rows_are_withheld(database, measure, do_not_list):
+    measure(database)
+    do_not_list.write_text("https://github.com/acme/kept\nacme.test\n")
+    async with serving(database, do_not_list) as client:
+        for path, shown, withheld in (("cycles/1/results.csv", 6, "1"), ("listings.csv", 7, "3")):
+            response = await get(client, f"/api/v1/{path}")
+            rows = await get_csv(client, f"/api/v1/{path}")
+            assert response.headers["Observatory-Withheld-Rows"] == withheld
+            assert [row["rows_withheld"] for row in rows] == [withheld] * shown
+        results = await get_json(client, "/api/v1/cycles/1/results?class=repository")
+        assert (results["total"], results["withheld"]) == (1, 1)
+        assert "1 row withheld" in (await get_page(client, "/cycles/1.html")).text
+        assert "3 rows withheld" in (await get_page(client, "/data.html")).text
+
+
+async def test_an_old_cycle_withholds_what_has_left_the_census(sqlite, measure, do_not_list):
+    measure(sqlite)
+    store_census(sqlite, [Listing("https://plain.test/", "test.plain/renamed")])
+    do_not_list.write_text("test.login/server\ntest.plain/renamed\n")
+    async with serving(sqlite, do_not_list) as client:
+        assert (await get_json(client, "/api/v1/cycles/1/results"))["withheld"] == 2
+        unknown = await get_json(client, "/api/v1/history?url=never-listed.test", 404)
+        for url in ("login.test/mcp", "plain.test"):
+            assert await get_json(client, f"/api/v1/history?url={url}", 404) == unknown
+
+
+def test_no_file_of_the_next_export_has_it(sqlite, measure, do_not_list, tmp_path):
+    measure(sqlite)
+
+    def files_naming_it():
+        export_site(sqlite, tmp_path / "site", publisher=publisher(do_not_list))
+        files = (file for file in (tmp_path / "site").rglob("*") if file.is_file())
+        return [file for file in files if NAMED.search(file.read_bytes())]
+
+    assert files_naming_it()
+    do_not_list.write_text("login.test\n")
+    assert files_naming_it() == []
