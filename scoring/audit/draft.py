@@ -7,8 +7,9 @@ from typing import Any, Final
 
 import yaml
 
+from prober.urls import host_of, origin_of
 from scoring.audit.catalogue import CatalogueStory, catalogue
-from scoring.audit.findings import Findings, Result
+from scoring.audit.findings import Findings, Result, is_shared_host
 from scoring.audit.model import DIMENSIONS, Evidence, EvidenceKind
 
 _INSTRUCTIONS: Final = """\
@@ -22,6 +23,12 @@ _INSTRUCTIONS: Final = """\
 #
 # What the probes found is filled in. It settles no verdict.
 """
+
+
+def name_from(url: str) -> str:
+    """A stand-in for the product's name: its host, or its path on a host that it shares."""
+    path = url.removeprefix(origin_of(url)).partition("?")[0].strip("/")
+    return path if path and is_shared_host(host_of(url)) else host_of(url).removeprefix("www.")
 
 
 def draft_json(product: str, url: str, findings: Findings) -> str:

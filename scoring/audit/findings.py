@@ -53,6 +53,12 @@ _MISSES: Final = frozenset({Reason.NOT_FOUND, AuditReason.SOFT_404, AuditReason.
 
 
 @dataclass(frozen=True, slots=True)
+class Fetched:
+    reply: Reply
+    cut: Reason | AuditReason | None = None  # why the body is not whole
+
+
+@dataclass(frozen=True, slots=True)
 class Attempt:
     """One candidate path, and what came of it."""
 
@@ -162,33 +168,29 @@ def why_not_served(reply: Reply) -> Reason | None:
     return None if reason is Reason.OK else reason
 
 
-def why_incomplete(reply: Reply) -> Reason | AuditReason | None:
-    """For a reply that was read with a limit of one byte over MAX_BYTES."""
-    if len(reply.body) > MAX_BYTES:
-        return AuditReason.TOO_LARGE
-    return None if reply.complete else Reason.DISCONNECTED
-
-
-def judge(probe: Probe, url: str, answer: Reply | Failure, catch_all: CatchAll | None) -> Attempt:
-    if isinstance(answer, Failure):
-        return Attempt(url, None, answer.reason)
-    if reason := why_not_served(answer):
-        return Attempt(url, answer.status, reason)
-    if is_shared_host(host_of(answer.url)) and _path(answer.url) == _path(url):
-        return Attempt(url, answer.status, AuditReason.SHARED_HOST)  # forwarded, path and all
-    text = body_text(answer.body[:MAX_BYTES])
+def judge(
+    probe: Probe, url: str, fetched: Fetched | Failure, catch_all: CatchAll | None
+) -> Attempt:
+    if isinstance(fetched, Failure):
+        return Attempt(url, None, fetched.reason)
+    reply = fetched.reply
+    if reason := why_not_served(reply):
+        return Attempt(url, reply.status, reason)
+    if is_shared_host(host_of(reply.url)) and _path(reply.url) == _path(url):
+        return Attempt(url, reply.status, AuditReason.SHARED_HOST)  # forwarded, path and all
+    text = body_text(reply.body)
     if catch_all and catch_all.matches(url, text):
-        return Attempt(url, answer.status, AuditReason.SOFT_404)
-    if fault := _fault_of(probe, answer, text):
-        return Attempt(url, answer.status, fault)
+        return Attempt(url, reply.status, AuditReason.SOFT_404)
+    if fault := _fault_of(probe, fetched, text):
+        return Attempt(url, reply.status, fault)
     words = text.split(maxsplit=EXCERPT_LENGTH)[:EXCERPT_LENGTH]
-    return Attempt(url, answer.status, Reason.OK, printable(" ".join(words)[:EXCERPT_LENGTH]))
+    return Attempt(url, reply.status, Reason.OK, printable(" ".join(words)[:EXCERPT_LENGTH]))
 
 
-def _fault_of(probe: Probe, reply: Reply, text: str) -> Reason | AuditReason | None:
-    if reply.status != 200:
+def _fault_of(probe: Probe, fetched: Fetched, text: str) -> Reason | AuditReason | None:
+    if fetched.reply.status != 200:
         return AuditReason.WRONG_SHAPE
-    cut = why_incomplete(reply)
+    cut = fetched.cut
     if cut and (probe.needs_whole_body or cut is not AuditReason.TOO_LARGE):
         return cut
     try:

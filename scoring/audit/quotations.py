@@ -14,15 +14,16 @@ from prober.outcomes import Reason
 from prober.replies import Failure, Reply
 from prober.text import printable
 from scoring.audit.documents import marked_encoding
-from scoring.audit.findings import AuditReason, why_incomplete, why_not_served
+from scoring.audit.findings import AuditReason, Fetched, why_not_served
 from scoring.audit.shapes import is_binary
 
 _CHARSET: Final = re.compile(r"""(?:charset|encoding)=["']?([\w-]{1,30})""", re.IGNORECASE)
 _OPENS_AS_HTML: Final = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 _CODE_TAG: Final = re.compile(r"<(pre|code)\b", re.IGNORECASE)
+_LOGIN: Final = re.compile(r"/(log|sign)[-_]?in/?(\?|$)", re.IGNORECASE)
 # Copying from a browser changes these, and none of them changes a word.
 _TYPOGRAPHY: Final = str.maketrans(
-    "\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---", "\u00ad\u200b\u2060\ufeff"
+    "\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014", "''\"\"----", "\u00ad\u200b\u2060\ufeff"
 )
 
 
@@ -52,18 +53,20 @@ class QuoteCheck:
         return Presence.GONE if gone else Presence.UNCHECKED
 
 
-def look_for(quotes: Sequence[str], answer: Reply | Failure) -> list[Reason | AuditReason]:
+def look_for(quotes: Sequence[str], fetched: Fetched | Failure) -> list[Reason | AuditReason]:
     """A reason for each quotation: `ok` where it is still there."""
-    if isinstance(answer, Failure):
-        return [answer.reason for _ in quotes]
-    if refusal := why_not_served(answer):
+    if isinstance(fetched, Failure):
+        return [fetched.reason for _ in quotes]
+    if refusal := why_not_served(fetched.reply):
         return [refusal for _ in quotes]
-    source = _decoded(answer)
-    if is_binary(source):
-        return [AuditReason.NOT_TEXT for _ in quotes]
-    page = _Searchable(source, answer.headers.get("content-type", ""))
-    cut = why_incomplete(answer)
-    return [page.search(quote) or cut or AuditReason.NOT_ON_PAGE for quote in quotes]
+    source = _decoded(fetched.reply)
+    if is_binary(source) or not source.strip():
+        return [fetched.cut or AuditReason.NOT_TEXT for _ in quotes]
+    page = _Searchable(source, fetched.reply.headers.get("content-type", ""))
+    otherwise = (
+        Reason.AUTH_REQUIRED if _LOGIN.search(fetched.reply.url) else AuditReason.NOT_ON_PAGE
+    )
+    return [page.search(quote) or fetched.cut or otherwise for quote in quotes]
 
 
 class _Searchable:
@@ -73,8 +76,9 @@ class _Searchable:
         if "html" in content_type.lower() or _OPENS_AS_HTML.match(source):
             page = read_page(_CODE_TAG.sub("<span", source))  # highlighted code has tags within
             scripts = [element.content for element in page.elements if element.name == "script"]
-            summaries = (e.attributes.get("content", "") for e in page.elements if e.name == "meta")
-            self._shown = _squeezed(" | ".join([page.text, page.title, *summaries]))
+            summaries = [e.attributes.get("content", "") for e in page.elements if e.name == "meta"]
+            summary = read_page(" | ".join(summaries)).text
+            self._shown = _squeezed(" | ".join([page.text, page.title, summary]))
             self._scripts = _squeezed(" ".join(scripts))
             self._is_shell = bool(scripts) and (
                 not page.text or (len(page.text) < 200 and "javascript" in page.text.lower())
@@ -112,4 +116,4 @@ def _decoded(reply: Reply) -> str:
 
 def _squeezed(text: str) -> str:
     """Without white space, which markup adds and removes freely."""
-    return printable("".join(unicodedata.normalize("NFKC", text).translate(_TYPOGRAPHY).split()))
+    return printable("".join(unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY).split()))

@@ -63,13 +63,16 @@ def totals(card: Scorecard) -> list[tuple[str, str]]:
     ]
 
 
+def headline(card: Scorecard) -> str:
+    return "no score" if card.display is None else f"{card.display} out of 100"
+
+
 def trail_text(card: Scorecard) -> str:
     return "\n".join(map(printable, _lines(card)))
 
 
 def _lines(card: Scorecard) -> Iterator[str]:
-    headline = "no score" if card.display is None else f"{card.display} out of 100"
-    yield f"{card.audit.product}: {headline}"
+    yield f"{card.audit.product}: {headline(card)}"
     yield ""
     steps = [(part.dimension.name, contribution_working(part)) for part in card.dimensions]
     yield from (f"  {label:<17}{working}" for label, working in steps + totals(card))

@@ -1,9 +1,22 @@
-"""Audits as their authors write them: plain dicts."""
+"""Audits as their authors write them, and the files that a ready site serves."""
+
+import json
 
 from hypothesis import strategies as st
 
+from observatory.practice import text
+
 KEYS = ("agent_ready", "api_quality", "openness", "built_in_ai", "automation")
 VERDICTS = ("full", "partial", "disputed", "none", "n/a")
+LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+SPEC = json.dumps({"openapi": "3.1.0", "info": {}})
+FILES = {
+    "/llms.txt": text("# Acme\n> Docs: 'for' \"agents\""),
+    "/docs.md": text("Welcome\n\n- [Start](/start)"),
+    "/openapi.json": text(SPEC),
+    "/.well-known/agent-card.json": text('{"name": "A", "skills": [], "url": "/a2a"}'),
+    "/.well-known/mcp/server-card.json": text('{"serverInfo": {"name": "acme"}}'),
+}
 
 
 def cited(quote="It does.", url="https://acme.test/docs", kind="claimed-docs"):

@@ -15,7 +15,7 @@ from scoring.audit.documents import (
     parse_yaml,
 )
 from scoring.audit.reading import audit_from, read_audit
-from tests.audit.samples import audit, cited, story
+from tests.audit.samples import LAUGHS, audit, cited, story
 
 GOOD = audit(story(evidence=[cited("Caf\u00e9 \U0001f600")]), story("api", verdict="n/a"))
 BY_HAND = """
@@ -36,7 +36,6 @@ stories:
     quality:
     evidence: [*page]
 """
-LAUGHS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 MERGES = "a0: &a0 {x: 1}\n" + "".join(
     f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(60)
 )

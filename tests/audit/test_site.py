@@ -96,6 +96,7 @@ async def test_the_trail_shows_each_quotations_check_with_its_date(database):
     quotes = [cited(quote) for quote in ("Kept.", "Dropped.", "Refused.", "New.")]
     checked = audit_from(audit(story(evidence=quotes)))
     add_audit(database, checked)
+    store_quote_checks(database, {checked.evidence[0].key: QuoteCheck("dns", MAY.replace(day=1))})
     reasons = zip(checked.evidence, ("ok", "not_on_page", "forbidden"), strict=False)
     store_quote_checks(database, {each.key: QuoteCheck(reason, MAY) for each, reason in reasons})
     async with serving(database) as client:
@@ -159,8 +160,8 @@ async def test_the_survey_keeps_the_inconclusive_out_of_its_shares(database):
         words = await words_of(client, "audits/survey.html")
     assert latest["probes"]["llms_txt"]["share"] == {"value": 0.25, "low": 0.1681, "high": 0.3548}
     assert latest["probes"]["openapi"]["share"] is None
-    assert "25.0% 95% interval: 16.8% to 35.5% 20 found, 60 absent Apart: 20 inconclusive" in words
-    assert "surveyed on 2026-05-05, from the directory of 2026-05-01" in words
+    assert "25.0% 95% interval: 16.8% to 35.5% 20 found 60 absent 20 inconclusive" in words
+    assert "surveyed on 2026-05-05" in words and "the directory of 2026-05-01" in words
     assert "0.0% of 50" in words
 
 

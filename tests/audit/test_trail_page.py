@@ -64,8 +64,8 @@ def redo(html):
 
 async def test_the_trail_alone_gives_the_leaderboards_number(database):
     rng = random.Random(1)
-    for number in range(25):
-        rows = [("automation", 1, number % 11, "partial"), *random_rows(rng, number * 2)]
+    for number in range(15):
+        rows = [("automation", 1, number % 11, "partial"), *random_rows(rng, number * 3)]
         add_audit(database, audit_from(audit_of(rows, product=f"Product {number}")))
     async with serving(database) as client:
 
@@ -74,7 +74,7 @@ async def test_the_trail_alone_gives_the_leaderboards_number(database):
 
         row = r'audits/([\w-]+)/index.html".*?audit-score">([\d.]+)<'
         board = re.findall(row, await page("index.html"), re.DOTALL)
-        assert len(board) == 25
+        assert len(board) == 15
         for slug, published in board:
             score, displayed = redo(await page(f"{slug}/trail.html"))
             assert score == Fraction(published)

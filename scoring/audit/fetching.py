@@ -1,0 +1,128 @@
+"""The audit's requests: probing a site, and checking quotations. All go through the one client."""
+
+import asyncio
+import secrets
+from collections import defaultdict
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Final
+
+from prober.client import Client
+from prober.outcomes import Outcome, Reason
+from prober.replies import Failure
+from prober.urls import host_of, origin_of, request_form
+from scoring.audit.documents import MAX_BYTES
+from scoring.audit.findings import (
+    Attempt,
+    AuditReason,
+    CatchAll,
+    Fetched,
+    Finding,
+    Findings,
+    is_shared_host,
+    judge,
+    quoted_words,
+)
+from scoring.audit.model import Audit
+from scoring.audit.quotations import QuoteCheck, look_for
+from scoring.audit.shapes import PROBES, Probe
+
+AT_ONCE: Final = 50  # sites or pages; each may hold a body of MAX_BYTES
+# The backoff doubles, so asking for every path of a host that only says 429 takes 17 minutes.
+MOST_429S_IN_A_ROW: Final = 4
+
+
+class SiteProbes:
+    """The five probes of one site. A second run asks only for what got no response."""
+
+    def __init__(self, client: Client, url: str) -> None:
+        """`url` is in request form."""
+        self._client, self._origin = client, origin_of(url)
+        self._is_shared = is_shared_host(host_of(url))
+        self._controlled = False
+        self._catch_all: CatchAll | None = None
+        self._answered: dict[str, Attempt] = {}
+        self._429s = 0
+        self.silence: Reason | None = None  # why a request of the last run got no response
+
+    async def run(self) -> Findings:
+        if self._is_shared:
+            return {probe.name: Finding(probe, ()) for probe in PROBES}
+        self.silence = None
+        if not self._controlled:
+            await self._control()
+        return {probe.name: await self._find(probe) for probe in PROBES}
+
+    async def _control(self) -> None:
+        url = f"{self._origin}/{secrets.token_hex(16)}.md"
+        fetched = await self._ask(url)
+        self._controlled = not _is_silence(fetched)
+        if isinstance(fetched, Fetched) and 200 <= fetched.reply.status < 300:
+            self._catch_all = await asyncio.to_thread(CatchAll.of, url, fetched.reply)
+            self._answered.clear()  # they were judged without it
+
+    async def _find(self, probe: Probe) -> Finding:
+        tried = []
+        for url in (self._origin + path for path in probe.paths):
+            tried.append(self._answered.get(url) or await self._attempt(probe, url))
+            if tried[-1].is_hit:
+                break
+        return Finding(probe, tuple(tried))
+
+    async def _attempt(self, probe: Probe, url: str) -> Attempt:
+        fetched = await self._ask(url)
+        # Megabytes of YAML take seconds, in which other hosts' requests must not time out.
+        attempt = await asyncio.to_thread(judge, probe, url, fetched, self._catch_all)
+        if not _is_silence(fetched):
+            self._answered[url] = attempt
+        return attempt
+
+    async def _ask(self, url: str) -> Fetched | Failure:
+        if self._429s >= MOST_429S_IN_A_ROW:
+            return Failure(url, Reason.HOST_BACKOFF)
+        fetched = await _fetch(self._client, url)
+        if isinstance(fetched, Fetched):
+            self._429s = self._429s + 1 if fetched.reply.status == 429 else 0
+        elif _is_silence(fetched):
+            self.silence = fetched.reason
+        return fetched
+
+
+async def verify(client: Client, audit: Audit) -> dict[str, QuoteCheck]:
+    """A check for each `Evidence.key`. A page is fetched once, however often it is cited."""
+    checks = {}
+    pages: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for evidence in audit.evidence:
+        if words := quoted_words(evidence.quote):
+            pages[request_form(evidence.url) or evidence.url][evidence.key] = words
+        else:
+            checks[evidence.key] = QuoteCheck(AuditReason.NOT_A_QUOTATION, datetime.now(UTC))
+    room = asyncio.Semaphore(AT_ONCE)
+
+    async def check_page(url: str, quotes: dict[str, str]) -> None:
+        async with room:
+            fetched = await _fetch(client, url)
+            reasons = await asyncio.to_thread(look_for, list(quotes.values()), fetched)
+        for key, reason in zip(quotes, reasons, strict=True):
+            checks[key] = QuoteCheck(reason, datetime.now(UTC))
+
+    await asyncio.gather(*(check_page(url, quotes) for url, quotes in pages.items()))
+    return checks
+
+
+async def _fetch(client: Client, url: str) -> Fetched | Failure:
+    patience = client.settings.timeout
+    reply = await client.fetch(url, limit=MAX_BYTES + 1, body_seconds=patience)
+    if isinstance(reply, Failure):
+        return reply
+    if len(reply.body) > MAX_BYTES:
+        return Fetched(replace(reply, body=reply.body[:MAX_BYTES]), AuditReason.TOO_LARGE)
+    if reply.complete:
+        return Fetched(reply)
+    return Fetched(reply, Reason.TIMEOUT if reply.seconds >= patience else Reason.DISCONNECTED)
+
+
+def _is_silence(fetched: Fetched | Failure) -> bool:
+    return isinstance(fetched, Failure) and (
+        fetched.reason.outcome is Outcome.NO_RESPONSE or fetched.reason is Reason.OWN_NETWORK
+    )
