@@ -8,6 +8,7 @@ from typing import Final
 
 import structlog
 
+from census.collectors import all_collectors
 from observatory.collecting import collect_census
 from observatory.cycling import in_charge, next_cycle
 from observatory.enriching import enrich_repositories
@@ -51,7 +52,6 @@ class Scheduler:
             extent,
         )
         self._schedule = Schedule(terms.schedule, terms.timezone)
-        self._collected = False
         self._said = ""
 
     async def keep_time(self) -> None:
@@ -103,14 +103,14 @@ class Scheduler:
         return False
 
     async def _run(self, client: Client) -> Cycle:
-        database, self._collected = self._database(), False
+        database = self._database()
         cycle = await next_cycle(
             database, client, self._extent, lambda: self._refresh_census(client)
         )
         report = log.info if cycle.status == Status.COMPLETE else log.warning
         report(f"cycle {cycle.id} is {cycle.status}" + (f": {cycle.note}" if cycle.note else ""))
         await self._export()
-        if self._collected:
+        if cycle.status == Status.COMPLETE and self._is_collected():
             await self._enrich(client)
             await self._export()
         return cycle
@@ -125,13 +125,20 @@ class Scheduler:
                 await import_census(database, client, self._terms.census)
             elif is_time_to_collect(stored, datetime.now(UTC)):
                 log.info("collecting the census")
-                self._collected = not (await collect_census(database, client)).all_failed
+                await collect_census(database, client)
         except ObservatoryError as error:
             if stored is None:
                 raise
             log.warning("going on with the stored census", error=str(error))
             return printable(without_passwords(str(error)))
         return None
+
+    def _is_collected(self) -> bool:
+        """Whether the census is our own collectors' work, whose facts we keep up to date."""
+        with self._database().read() as connection:
+            snapshot = current_snapshot(connection)
+        sources = snapshot.sources if snapshot and not self._terms.census else []
+        return any(source["name"] in all_collectors() for source in sources)
 
     async def _enrich(self, client: Client) -> None:
         """After the cycle, since it takes hours and no measurement depends on it."""

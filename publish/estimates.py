@@ -5,7 +5,7 @@ from math import hypot, sqrt
 from typing import Final
 
 Z_95: Final = 1.959963984540054
-_DIGITS: Final = 4
+_DIGITS: Final = 6
 
 
 @dataclass(frozen=True, slots=True)

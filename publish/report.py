@@ -9,6 +9,7 @@ from prober.do_not_list import DoNotList
 from prober.outcomes import RESOLVING, Outcome, Reason, UrlClass
 from publish.estimates import newcombe, wilson
 from publish.problems import census_problems, cycle_problems, lateness
+from storage.browsing import with_emptied_hosts
 from storage.cycles import Cycle, latest_published
 from storage.results import iso, tally
 from storage.snapshots import Snapshot, snapshot_by_id
@@ -27,10 +28,10 @@ def build_report(
     connection: Connection, cycle: Cycle, now: datetime, removed: DoNotList | None = None
 ) -> dict[str, Any]:
     """`removed` hides host names, never counts. `now` matters only to the latest cycle's age."""
-    removed = removed or DoNotList()
     snapshot = snapshot_by_id(connection, cycle.snapshot_id)
     assert snapshot is not None
     counted = cycle.tally or tally(connection, cycle.id)
+    removed = with_emptied_hosts(connection, cycle, counted, removed or DoNotList())
     classes = class_figures(cycle, counted)
     for figures in classes.values():
         if (top := figures["top_host"]) and removed.blocks_host(top["host"]):
