@@ -3,7 +3,7 @@
     python -m bench.labels FILE [--half test|tuning] [--model NAME_OR_FOLDER]
 
 FILE is a JSON array, gzipped or not, of {"name", "description", "category"}. Its categories are
-those of the list TensorBlock/awesome-mcp-servers (MIT), whose maintainers assigned them.
+those of the list TensorBlock/awesome-mcp-servers (MIT), which is a yardstick and not the truth.
 """
 
 import argparse

@@ -15,6 +15,8 @@ _CUE: Final = re.compile(
     re.IGNORECASE,
 )
 _IN_A_NAME: Final = re.compile(r"[A-Za-z](\S*/|[.-])$|#$")  # a path, a version or an id
+# How every known form begins. It spares a long row of figures the slower tests.
+_OPENING: Final = re.compile(r"[(+\uff0b]|0 ?0? ?[1-9]|(1\D?)?\(?\d{3}\D+\d{3}")
 _DATED: Final = re.compile(
     r"(19|20)\d\d([-./])[01]?\d\2[0-3]?\d\b|\d\d?([-./])\d\d?\3(19|20)\d\d\b"
 )
@@ -45,7 +47,8 @@ def _number_in(text: str, found: re.Match[str]) -> tuple[int, int]:
     whole = [end for end in reversed(ends) if _WHOLE_NUMBER.match(text, end)]
     before = text[max(0, start - 60) : start]
     cued = _CUE.search(before) is not None
-    if not cued and text[start].isdigit() and _IN_A_NAME.search(before):
+    in_a_name = text[start].isdigit() and _IN_A_NAME.search(before)
+    if not cued and (in_a_name or not _OPENING.match(text, start)):
         return ends[0], ends[0]
     # A number of a known form first, so that the "24" of a following "24/7" is left alone.
     for loosely in (False, True):

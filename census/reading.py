@@ -12,7 +12,7 @@ from typing import IO, Final
 from census.dates import parse_date
 from census.files import limits
 from census.files.columns import choose, field_of
-from census.files.decoding import CHUNK, lines_of, text_of
+from census.files.decoding import CHUNK, check_size, lines_of, text_of
 from census.files.json_records import JsonRecords
 from census.files.limits import Unreadable
 from census.files.sources import read_sources
@@ -71,6 +71,7 @@ def _scratch(stack: ExitStack) -> IO[bytes]:
 
 def _read(file: IO[bytes], snapshot_date: date | None, stack: ExitStack) -> Census:
     # The first pass only parses, so a bad file is refused before the slow work of scrubbing.
+    check_size(file)
     records = _records(file)
     fields = _survey(records)
     about = records.about if isinstance(records, JsonRecords) else {}

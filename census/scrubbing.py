@@ -31,7 +31,7 @@ _EMAIL: Final = re.compile(
     rf"(?:{_LABEL}\.){{1,8}}[{_LETTER}]{{2,24}}"
 )
 _ENDING: Final = r"(?:com|org|net|edu|io|ai|dev|app|co|me|de|fr|uk|test)\b"  # not "dot product"
-_SPELLED_AT: Final = re.compile(r"[\[({<]\s?(?:at|@)\s?[\])}>]|\bat [\w-]+ dot ", re.IGNORECASE)
+_SPELLED_AT: Final = re.compile(r"[\[({<] ?(?:[aA][tT]|@) ?[\])}>]")
 _SPELLED_EMAIL: Final = re.compile(
     rf"{_LOCAL}(?: ?[\[({{<] ?(?:at|@) ?[\])}}>] ?| at (?=(?:[\w-]+ dot ){{1,3}}{_ENDING}))"
     rf"(?:{_LABEL}(?:\.| ?[\[({{<] ?dot ?[\])}}>] ?| dot )){{1,8}}[a-z]{{2,24}}",
@@ -128,7 +128,7 @@ def _scrub(value: object, limit: int, *, phones: bool = True) -> str | None:
         text = _without_credits(_EMAIL.sub("[email]", _USERINFO_IN_TEXT.sub("", text)))
     if "=" in text:
         text = _SECRET_PARAMETER.sub("", text)
-    if _SPELLED_AT.search(text):
+    if " dot " in text or " DOT " in text or _SPELLED_AT.search(text):
         text = _SPELLED_EMAIL.sub("[email]", text)
     if phones:
         text = mask_phones(text)

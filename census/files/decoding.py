@@ -7,7 +7,8 @@ import lzma
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from io import BufferedIOBase, IncrementalNewlineDecoder
+from contextlib import contextmanager
+from io import SEEK_END, BufferedIOBase, IncrementalNewlineDecoder
 from typing import IO, Final
 
 from census.files import limits
@@ -44,8 +45,26 @@ codecs.register_error("as-windows-1252", _as_windows_1252)
 
 def text_of(file: IO[bytes]) -> Iterator[str]:
     """The text in chunks, from the start, with every line ending in a line feed."""
-    try:
+    with _explaining_damage():
         yield from _decoded(_unpacked(file))
+
+
+def check_size(file: IO[bytes]) -> None:
+    """Unpacking alone is many times faster than parsing, so a huge or cut file is refused early."""
+    with _explaining_damage():
+        stream, size = _unpacked(file), 0
+        if stream is file:
+            size = file.seek(0, SEEK_END)
+        while size <= limits.MAX_BYTES and (data := stream.read(CHUNK)):
+            size += len(data)
+    if size > limits.MAX_BYTES:
+        raise Unreadable(f"it is over the limit of {limits.MAX_BYTES / 1e9:g} GB unpacked")
+
+
+@contextmanager
+def _explaining_damage() -> Iterator[None]:
+    try:
+        yield
     except EOFError:
         raise Unreadable("it is truncated: the compressed data ends early") from None
     except (zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile) as error:
@@ -62,6 +81,8 @@ def lines_of(chunks: Iterable[str]) -> Iterator[str]:
         for line in whole:
             yield line + "\n"
         number += len(whole)
+        if number > limits.MAX_LINES:
+            raise Unreadable(f"it is over the limit of {limits.MAX_LINES:,} lines")
         if len(rest) > limits.MAX_RECORD:
             raise Unreadable(f"line {number:,} is over {limits.MAX_RECORD:,} characters long")
     if rest:
@@ -101,11 +122,7 @@ def _decoded(stream: IO[bytes] | BufferedIOBase) -> Iterator[str]:
     encoding = _encoding(data)
     errors = "as-windows-1252" if encoding == "utf-8" else "surrogatepass"
     decoder = IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), True)
-    size = 0
     while data:
-        size += len(data)
-        if size > limits.MAX_BYTES:
-            raise Unreadable(f"it is over the limit of {limits.MAX_BYTES / 1e9:g} GB unpacked")
         following = stream.read(CHUNK)
         # Joined files have marks in the middle, and DOS tools end a file with Ctrl-Z.
         text = decoder.decode(data, final=not following).replace("\ufeff", "")

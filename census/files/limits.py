@@ -5,6 +5,7 @@ from typing import Final
 MAX_LISTINGS: Final = 2_000_000
 MAX_BYTES: Final = 2_000_000_000  # once unpacked
 MAX_RECORD: Final = 16_000_000  # characters in one listing or line, which is held in memory
+MAX_LINES: Final = 10_000_000  # of a table or list, blank ones too
 MAX_DEPTH: Final = 100
 
 

@@ -38,7 +38,7 @@ def table_records(lines: Iterator[str], first_line: int = 1) -> Iterator[Record]
     csv.field_size_limit(limits.MAX_RECORD)
     skipped, head = first_line - 1, []
     for line in lines:
-        if not _is_remark(line) or _names_columns(line):
+        if not _is_remark(line) or (skipped < HEAD_LINES and _names_columns(line)):
             head = [line, *islice(lines, HEAD_LINES)]
             break
         skipped += 1

@@ -33,7 +33,7 @@ class Embedder:
     def __init__(self, model: str) -> None:
         """`model` is a folder if there is one of that name, and otherwise a name on the hub."""
         folder = Path(model).expanduser()
-        tokenizer, weights = _in_folder(folder) if folder.is_dir() else _from_hub(model)
+        tokenizer, weights = model_files(model)
         # The name is published, and a path on the operator's machine should not be.
         self.name = folder.resolve().name if folder.is_dir() else model
         onnxruntime.disable_telemetry_events()
@@ -64,6 +64,12 @@ class Embedder:
 
 def unit(vector: Vector) -> Vector:
     return np.asarray(vector / (np.linalg.norm(vector) or 1), dtype=np.float32)
+
+
+def model_files(model: str) -> tuple[Path, Path]:
+    """The tokenizer and the weights, downloaded if need be."""
+    folder = Path(model).expanduser()
+    return _in_folder(folder) if folder.is_dir() else _from_hub(model)
 
 
 def _digest(path: Path) -> str:

@@ -14,6 +14,7 @@ from prober.client import open_client
 from prober.errors import InputError
 from prober.replies import Reply
 from tests.census.services import WANTED, AwesomeLists, GitHub, Registry, Spaces, as_json
+from tests.harness import ROOT
 
 NOW = 1_800_000_000  # 08:00:00 on 15 January 2027
 SPENT = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(NOW + 40)}
@@ -140,3 +141,13 @@ def test_settings():
 def test_a_bad_setting_is_named(name, value):
     with pytest.raises(InputError, match=name):
         CollectorSettings.load({f"OBSERVATORY_{name}": value})
+
+
+async def test_the_collector_in_the_manual_works(web, settings):
+    manual = (ROOT / "docs/collectors.md").read_text("utf-8")
+    module = {}
+    exec(manual.split("```python")[1].split("```")[0], module)
+    web.add("acme.test", as_json({"agents": [{"name": "Notes", "url": "https://a.test"}, {}]}))
+    async with open_client(settings, ports=web.ports) as client:
+        [attempt] = await run_collectors([module["COLLECTOR"]], client, WANTED)
+    assert ([x.name for x in attempt.listings], attempt.skipped) == (["Notes"], 1)

@@ -212,10 +212,12 @@ def test_json_cut_anywhere_is_truncated(read):
     [
         ("MAX_LISTINGS", 2, JSON, "limit of 2 listings"),
         ("MAX_BYTES", 10**6, gzip.compress(b"[" + b" " * 10**7), "GB unpacked"),
+        ("MAX_BYTES", 100, JSON, "GB unpacked"),
+        ("MAX_LINES", 100, "a.test" + "\n" * 200, "100 lines"),
         ("MAX_RECORD", 1000, '["' + "x" * 10**6, "over 1,000 characters"),
         ("MAX_RECORD", 1000, "a.test\n" + "x" * 10**6, "line 2 is over 1,000"),
     ],
-    ids=["listings", "bytes", "value", "line"],
+    ids=["listings", "packed bytes", "bytes", "lines", "value", "line"],
 )
 def test_limits(read, monkeypatch, limit, value, content, cause):
     monkeypatch.setattr(limits, limit, value)

@@ -11,7 +11,7 @@ from publish.section import Link, Section
 from publish.sections.topics.labels import labelled_at, labels_by_slug
 from publish.site import Site, kept
 
-section = Section(Link("Topics", "topics/index.html", order=45, in_header=False))
+section = Section(Link("Topics", "topics/index.html", order=40, in_header=False))
 
 
 @dataclass(frozen=True)
