@@ -11,12 +11,12 @@ from typing import Final, TypeVar
 
 from publish.documents import Document
 from publish.site import Publisher, Site
-from storage.browsing import ChangeWatch
+from storage.browsing import ChangeWatch, Stamps
 from storage.database import Database, DatabaseAway
 
 T = TypeVar("T")
-TRUST_SECONDS: Final = 0.025  # under load, the database is asked "any change?" only this often
-_PATIENCE_SECONDS: Final = 8  # for that question; longer, and the database counts as away
+TRUST_SECONDS: Final = 0.05  # how long the answer to "has the database changed?" is believed
+_PATIENCE_SECONDS: Final = 8  # for that answer; longer, and the database counts as away
 _KEEP_SECONDS: Final = 60  # a report also changes as it ages
 _KEEP_BYTES: Final = 64 * 2**20
 _OVERHEAD_BYTES: Final = 8192  # an answer's name, which may hold a long query
@@ -52,11 +52,10 @@ class Answerer:
         # A thread of its own: slow pages must not hold up answers that are already kept.
         self._watcher = ThreadPoolExecutor(1, "watch")
         self._workers = ThreadPoolExecutor(_THREADS, "view")
-        self._asking: asyncio.Future[Hashable] | None = None
-        self._stamp: Hashable = None
+        self._asking: asyncio.Future[Stamps] | None = None
+        self._stamps = Stamps()
         self._trusted_until = 0.0
-        self._version: Hashable = None
-        self._answers: OrderedDict[Hashable, Answer] = OrderedDict()
+        self._answers: OrderedDict[Hashable, tuple[Hashable, Answer]] = OrderedDict()
         self._building: dict[Hashable, asyncio.Future[Answer]] = {}
         self._bytes = 0
 
@@ -65,18 +64,21 @@ class Answerer:
         await self._refresh()
         return await self._in_thread(work)
 
-    async def answer(self, name: Hashable, build: Callable[[Site], Document]) -> Answer:
+    async def answer(
+        self, name: Hashable, build: Callable[[Site], Document], *, cycles_only: bool = False
+    ) -> Answer:
         """What `build` gives for the data as they are now. Requests that coincide share one."""
-        if time.monotonic() >= self._trusted_until:
+        now = time.monotonic()
+        if now >= self._trusted_until:
             await self._refresh()
-        minute = time.monotonic() // _KEEP_SECONDS
-        version = self._stamp, self.publisher.do_not_list.current(), minute
-        if version != self._version:
-            self._version, self._bytes = version, 0
-            self._answers.clear()
-        if found := self._answers.get(name):
+        elif now >= self._trusted_until - self._trust_seconds / 2:
+            self._start_asking()  # early, so that steady traffic never waits for it
+        stamp = self._stamps.cycles if cycles_only else self._stamps.everything
+        version = stamp, self.publisher.do_not_list.current(), now // _KEEP_SECONDS
+        found = self._answers.get(name)
+        if found and found[0] == version:
             self._answers.move_to_end(name)
-            return found
+            return found[1]
         key = version, name
         if key not in self._building:
             self._building[key] = future = self._in_thread(lambda site: Answer.of(build(site)))
@@ -96,16 +98,19 @@ class Answerer:
 
     def _built(self, version: Hashable, name: Hashable) -> None:
         future = self._building.pop((version, name))
-        if future.cancelled() or future.exception() or version != self._version:
+        if future.cancelled() or future.exception():
             return
-        self._answers[name] = future.result()
+        if replaced := self._answers.pop(name, None):
+            self._bytes -= replaced[1].size
+        self._answers[name] = version, future.result()
         self._bytes += future.result().size
         while self._bytes > _KEEP_BYTES:
-            self._bytes -= self._answers.popitem(last=False)[1].size
+            _, (_, dropped) = self._answers.popitem(last=False)
+            self._bytes -= dropped.size
 
     def _in_thread(self, work: Callable[[Site], T]) -> asyncio.Future[T]:
         assert self._opened
-        database, stamp = self._opened[0], self._stamp
+        database, stamp = self._opened[0], self._stamps.everything
 
         def visit() -> T:
             with self.publisher.visit(database, version=stamp) as site:
@@ -114,23 +119,26 @@ class Answerer:
         return asyncio.get_running_loop().run_in_executor(self._workers, visit)
 
     async def _refresh(self) -> None:
-        if self._asking is None:
-            self._asking = asyncio.get_running_loop().run_in_executor(self._watcher, self._ask)
-            self._asking.add_done_callback(self._asked)
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
-                await asyncio.shield(self._asking)
+                await asyncio.shield(self._start_asking())
         except TimeoutError:
             raise DatabaseAway("the database does not answer") from None
 
-    def _ask(self) -> Hashable:
+    def _start_asking(self) -> asyncio.Future[Stamps]:
+        if self._asking is None:
+            self._asking = asyncio.get_running_loop().run_in_executor(self._watcher, self._ask)
+            self._asking.add_done_callback(self._asked)
+        return self._asking
+
+    def _ask(self) -> Stamps:
         if self._opened is None:
             database = self._connect()
             self._opened = database, ChangeWatch(database)
-        return self._opened[1].stamp()
+        return self._opened[1].stamps()
 
-    def _asked(self, future: asyncio.Future[Hashable]) -> None:
+    def _asked(self, future: asyncio.Future[Stamps]) -> None:
         self._asking = None
         if not future.cancelled() and future.exception() is None:
-            self._stamp = future.result()
+            self._stamps = future.result()
             self._trusted_until = time.monotonic() + self._trust_seconds

@@ -55,6 +55,7 @@ class Route:
     served: bool
     api: Mapping[str, Any] | None
     max_age: int
+    cycles_only: bool
 
     @property
     def file(self) -> str:
@@ -98,18 +99,21 @@ class Section:
         served: bool = True,
         api: Mapping[str, Any] | None = None,
         max_age: int = 0,
+        cycles_only: bool = False,
     ) -> Callable[[View], View]:
         """Declare a page or document. Parameters that are not in the path are the query's.
 
         `exported` yields the path's values for each file, or is False for the server alone. A
         view that raises a 404 is left out of the export. `api` is the OpenAPI operation.
         `max_age` lets other caches keep a copy, so it is only for what names no listing.
+        `cycles_only` promises that only complete cycles matter to it, so other writes cost nothing.
         """
         if "{" in path and exported is True:
             raise TypeError(f"{path} has placeholders, so `exported` must list their values")
 
         def declare(view: View) -> View:
-            self.routes.append(Route(path, view, parameters, exported, served, api, max_age))
+            route = Route(path, view, parameters, exported, served, api, max_age, cycles_only)
+            self.routes.append(route)
             return view
 
         return declare

@@ -126,7 +126,8 @@ async def _read(answerer: Answerer, route: Route, request: web.Request) -> web.R
     def build(site: Site) -> Document:
         return render(route.view(site, asked), site, route.path.format_map(asked))
 
-    answer = await answerer.answer((route.path, *asked.values()), build)
+    name = route.path, *asked.values()
+    answer = await answerer.answer(name, build, cycles_only=route.cycles_only)
     return _conditional(request, answer, route.max_age)
 
 

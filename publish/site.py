@@ -116,7 +116,7 @@ class Site:
         """The complete ones, withdrawn or not, oldest first. The same list until one changes."""
         return self.publisher.keep(
             "cycles",
-            browsing.cycle_states(self.connection),
+            browsing.cycles_stamp(self.connection),
             lambda: [x for x in all_cycles(self.connection) if x.status == Status.COMPLETE],
         )
 

@@ -2,16 +2,28 @@
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
 from census.listing import Listing
 from prober.do_not_list import DoNotList
-from storage.cycles import PUBLISHED, Cycle
+from storage.cycles import PUBLISHED, Cycle, Status
 from storage.database import Database, DatabaseAway
 from storage.results import public_row
 from storage.tables import cycles, listings, results, urls
+
+_CYCLES_STAMP: Final = select(
+    func.count(),
+    func.max(cycles.c.finished_at),
+    func.count(cycles.c.withdrawn_at),
+    func.max(cycles.c.withdrawn_at),
+).where(cycles.c.status == Status.COMPLETE.value)
+
+
+class Stamps(NamedTuple):
+    everything: Hashable = None  # differs after any program's commit
+    cycles: Hashable = None  # see `cycles_stamp`
 
 
 class StoredListing(NamedTuple):
@@ -39,15 +51,16 @@ class Check(NamedTuple):
 
 
 class ChangeWatch:
-    """A cheap stamp that differs after any program's commit. For one thread at a time."""
+    """Tells cheaply whether the database has changed. For one thread at a time."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._connection: Connection | None = None
         self._epoch = 0
+        self._stamps = Stamps()
         self._inode: int | None = None
 
-    def stamp(self) -> Hashable:
+    def stamps(self) -> Stamps:
         self._follow_file()
         try:
             return self._ask()
@@ -60,7 +73,7 @@ class ChangeWatch:
             self._connection.close()
         self._connection = None
 
-    def _ask(self) -> Hashable:
+    def _ask(self) -> Stamps:
         # SQLite's counter belongs to a connection, so one is kept, and a new one starts an epoch.
         query = "PRAGMA data_version" if self._database.file else "SELECT pg_current_snapshot()"
         try:
@@ -69,7 +82,10 @@ class ChangeWatch:
                     self._connection = self._database.engine.connect()
                     self._epoch += 1
                 with self._connection.begin():
-                    return self._epoch, self._connection.exec_driver_sql(query).scalar()
+                    stamp = self._epoch, self._connection.exec_driver_sql(query).scalar()
+                    if stamp != self._stamps.everything:
+                        self._stamps = Stamps(stamp, (self._epoch, cycles_stamp(self._connection)))
+                    return self._stamps
         except BaseException:
             self.close()
             raise
@@ -88,11 +104,9 @@ class ChangeWatch:
         self._inode = inode
 
 
-def cycle_states(connection: Connection) -> tuple[tuple[Any, ...], ...]:
-    """All that can change about finished cycles, without their bulk."""
-    columns = cycles.c["id", "finished_at", "withdrawn_at", "withdrawn_reason"]
-    query = select(*columns).where(cycles.c.status == "complete").order_by(cycles.c.id)
-    return tuple(map(tuple, connection.execute(query)))
+def cycles_stamp(connection: Connection) -> Hashable:
+    """Differs once a cycle has been completed or withdrawn, which is all that can happen to one."""
+    return tuple(connection.execute(_CYCLES_STAMP).one())
 
 
 def stored_listings(connection: Connection, snapshot_id: int) -> Iterator[StoredListing]:

@@ -47,6 +47,7 @@ _ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
     "api/v1/latest",
     api=operation("The report of the latest published cycle", ref("Report"), problems=[404]),
     max_age=60,
+    cycles_only=True,
 )
 def latest(site: Site, asked: Asked) -> Document:
     if site.latest is None:
@@ -60,6 +61,7 @@ def latest(site: Site, asked: Asked) -> Document:
     "api/v1/cycles",
     api=operation("Complete cycles, the newest first", record({"cycles": array(ref("Cycle"))})),
     max_age=60,
+    cycles_only=True,
 )
 def cycles(site: Site, asked: Asked) -> Document:
     return as_json({"cycles": [cycle_summary(cycle) for cycle in reversed(site.cycles)]})
@@ -71,6 +73,7 @@ def cycles(site: Site, asked: Asked) -> Document:
     exported=cycle_ids,
     api=operation("One cycle's report", ref("Report"), problems=[404]),
     max_age=60,
+    cycles_only=True,
 )
 def cycle_report(site: Site, asked: Asked) -> Document:
     return as_json(report_of(site, find_cycle(site, asked["id"])))
@@ -144,6 +147,7 @@ def history(site: Site, asked: Asked) -> Document:
     "api/v1/counts.csv",
     api=operation("Counts and shares, a row per published cycle and class", media_type="text/csv"),
     max_age=60,
+    cycles_only=True,
 )
 def counts_csv(site: Site, asked: Asked) -> Document:
     return as_csv(COUNT_FIELDS, _count_rows(site))

@@ -15,12 +15,13 @@ from publish.server import make_app
 from storage.database import open_database
 from storage.state import remember
 from tests.publish.reading import get, get_json, get_page
-from tests.publish.support import publisher, serving, store_census
+from tests.publish.support import publisher, serving, store_census, store_cycle, withdraw
 from tests.services import Postgres
 
 
 @pytest.fixture
-def answerer(sqlite):
+def answerer(sqlite, monkeypatch):
+    monkeypatch.setattr(answering, "_KEEP_SECONDS", 1e12)  # no minute ends during a test
     with closing(Answerer(lambda: sqlite, publisher(), trust_seconds=0)) as made:
         yield made
 
@@ -162,3 +163,20 @@ async def test_the_cache_is_bounded_and_drops_the_least_used(answerer, monkeypat
     for name in "abacab":
         await answerer.answer(name, lambda _, x=name: built.append(x) or Document(bytes(10**5), ""))
     assert "".join(built) == "abcb"
+
+
+async def test_a_cycle_that_is_writing_does_not_rebuild_the_report(answerer, sqlite, measure):
+    measure(sqlite)
+    built = []
+
+    async def latest():
+        await answerer.answer("x", lambda _: as_json(built.append(1)), cycles_only=True)
+        return len(built)
+
+    assert await latest() == 1
+    store_cycle(sqlite, status="running")
+    assert await latest() == 1
+    cycle = store_cycle(sqlite)
+    assert await latest() == 2
+    withdraw(sqlite, cycle, "Faulty.")
+    assert await latest() == 3
