@@ -11,9 +11,9 @@ MAX_REST: Final = 366 * 86400.0  # keeps an absurd Retry-After a storable date
 ROBOTS_LIFE: Final = 86400.0
 JITTER: Final = 0.1
 _SLOWER_AT_LEAST: Final = 1.05
-_SLOWER_AT_MOST: Final = 2.0
-_FORGIVEN_AFTER: Final = 500  # answers in a row, after which a slightly faster pace is tried
-_FASTER: Final = 0.95
+_SLOWER_AT_MOST: Final = 1.5
+_FORGIVEN_AFTER: Final = 50  # answers in a row, after which a slightly faster pace is tried
+_FASTER: Final = 0.96
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Pace:
     rest_until: float = 0.0
     strikes: int = 0  # 429s in a row
     refused_at: float = 0.0  # when its latest run of 429s began
-    accepted: int = 0  # other answers since then, or since the pace was last quickened
+    accepted: int = 0  # other answers since then
 
     def interval(self, configured: float = MIN_INTERVAL) -> float:
         return max(MIN_INTERVAL, configured, self.crawl_delay, self.learned)
@@ -64,6 +64,8 @@ class Pace:
         # One run of refusals may be chance. Between two, the host has shown what it accepts.
         if self.refused_at:
             shown = (now - self.refused_at) / max(self.accepted, 1)
+            if self.accepted >= _FORGIVEN_AFTER:  # a faster pace was tried: take just that back
+                shown = 0.0
             least, most = (self.interval() * x for x in (_SLOWER_AT_LEAST, _SLOWER_AT_MOST))
             learned = min(max(shown, least), most, MAX_LEARNED)
         return replace(self, learned=learned, strikes=1, refused_at=now, accepted=0)
@@ -71,10 +73,12 @@ class Pace:
     def _accepted(self) -> "Pace":
         if not (self.refused_at or self.learned):
             return self
-        if self.accepted + 1 < _FORGIVEN_AFTER:
-            return replace(self, strikes=0, accepted=self.accepted + 1)
-        learned = self.learned * _FASTER if self.learned * _FASTER > MIN_INTERVAL else 0.0
-        return replace(self, learned=learned, strikes=0, refused_at=0.0, accepted=0)
+        pace = replace(self, strikes=0, accepted=self.accepted + 1)
+        if pace.accepted % _FORGIVEN_AFTER:
+            return pace
+        if self.learned * _FASTER > MIN_INTERVAL:
+            return replace(pace, learned=self.learned * _FASTER)
+        return replace(pace, learned=0.0, refused_at=0.0, accepted=0)
 
 
 UNKNOWN: Final = Pace()
