@@ -32,13 +32,13 @@ class Authority:
 
 
 def clean_environment():
-    """This process's, less whatever would steer the command or colour its output."""
+    """This process's, less whatever would steer the command, slow it or colour its output."""
     return {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("OBSERVATORY_")
         and not name.lower().endswith("_proxy")
-        and name not in ("FORCE_COLOR", "COLUMNS")
+        and name not in ("FORCE_COLOR", "COLUMNS", "PYTHONDONTWRITEBYTECODE")
     }
 
 
