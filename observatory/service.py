@@ -35,6 +35,7 @@ def run_async(main: Coroutine[Any, Any, T]) -> T:
                 last_resort.start()
                 task.cancel()
 
+        loop.set_exception_handler(_report_unless_harmless)
         for number in (signal.SIGINT, signal.SIGTERM):
             loop.add_signal_handler(number, stop)
         try:
@@ -43,3 +44,9 @@ def run_async(main: Coroutine[Any, Any, T]) -> T:
             raise Stopped("stopped; what was found so far is saved") from None
 
     return uvloop.run(until_stopped())
+
+
+def _report_unless_harmless(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """uvloop complains when a TLS handshake ends just after we have given up on it."""
+    if "the handler is closed" not in str(context.get("exception")):
+        loop.default_exception_handler(context)

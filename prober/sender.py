@@ -182,8 +182,8 @@ class Sender:
             line.due = contacted + MIN_INTERVAL if contacted and not resting else 0.0
 
     async def _dial(self, host: str, request: Request) -> Dialed:
-        await self.slots.new_connection(host)
-        return await self._dialer.dial(origin_of(request.url), uncached=request.fresh)
+        async with self.slots.new_connection(host):
+            return await self._dialer.dial(origin_of(request.url), uncached=request.fresh)
 
     async def _read(
         self, connection: Connection, request: Request, dialed: Dialed | None, written: float

@@ -17,6 +17,8 @@ MOST_FAVOURED: Final = PER_DOMAIN // 2
 _MOST_IDLE: Final = 1000
 _SPARE_FILES: Final = 64  # for the database, Redis, DNS and the event loop
 _LONG_QUEUE: Final = 32
+_LEAST_HANDSHAKES: Final = 16
+_SLOW_HANDSHAKE: Final = 1.5
 
 
 def open_file_limit() -> int:
@@ -48,6 +50,8 @@ class Slots:
         self._domains: dict[str, _Domain] = {}
         self._throttle = Throttler(settings.connect_rate, retry_interval=0.005)
         self._throttle_queue = asyncio.Lock()  # the throttler polls, so only one waiter may
+        self._handshakes = asyncio.Semaphore(max(self.in_flight // 8, _LEAST_HANDSHAKES))
+        self._slow_handshake = min(settings.timeout / 2, _SLOW_HANDSHAKE)
         self._queueing = 0
 
     @property
@@ -93,13 +97,34 @@ class Slots:
             self.favoured.discard(host)
             self._favours -= 1
 
-    async def new_connection(self, host: str) -> None:
+    @asynccontextmanager
+    async def new_connection(self, host: str) -> AsyncIterator[None]:
+        """Hundreds of handshakes at once would starve each other, and pass for slow hosts."""
         if host in self.favoured:
             await self._throttle.acquire()
+            yield
             return
         self._queueing += 1
         try:
             async with self._throttle_queue:
-                await self._throttle.acquire()
+                await self._handshakes.acquire()
+                try:
+                    await self._throttle.acquire()
+                except BaseException:
+                    self._handshakes.release()
+                    raise
         finally:
             self._queueing -= 1
+        place = [self._handshakes]
+
+        def leave() -> None:
+            if place:
+                place.pop().release()
+
+        # One that takes long is waiting for its host, and costs us nothing.
+        timer = asyncio.get_running_loop().call_later(self._slow_handshake, leave)
+        try:
+            yield
+        finally:
+            timer.cancel()
+            leave()

@@ -25,8 +25,7 @@ from storage.database import Database, DatabaseAway
 from storage.results import store_results
 from storage.withheld import withheld_in
 
-_PROGRESS_SECONDS: Final = 1.0
-_PROGRESS_SHARE: Final = 0.02  # of the time: counting a million rows is not free
+_ROWS_COUNTED_A_SECOND: Final = 12_000  # keeps counting to about a hundredth of a core
 _SLOW_HOSTS_WATCHED: Final = 500
 log: Final = structlog.get_logger()
 T = TypeVar("T")
@@ -115,12 +114,9 @@ class Ledger:
     async def keep_showing(
         self, show: Callable[[Progress], None], note: Callable[[], str | None]
     ) -> None:
-        pause = _PROGRESS_SECONDS
         while True:
-            await asyncio.sleep(pause)
-            began = time.monotonic()
+            await asyncio.sleep(min(max(self.cycle.sample_size / _ROWS_COUNTED_A_SECOND, 1), 60))
             show(await self.progress(note()))
-            pause = min(max(_PROGRESS_SECONDS, (time.monotonic() - began) / _PROGRESS_SHARE), 30)
 
     async def _read(self, work: Callable[[Connection], T]) -> T:
         def reading() -> T:
