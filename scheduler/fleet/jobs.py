@@ -5,10 +5,11 @@ job's thread only hands its batch to the process's event loop, and waits.
 """
 
 import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, Final
 
+import structlog
 from redis import Redis
 from rq import Queue, SimpleWorker
 from rq.job import Job
@@ -22,6 +23,7 @@ from scheduler.fleet.leases import QUEUE
 _NO_TIMEOUT: Final = -1  # the lease and the cycle's deadline bound a job
 _FAILURE_KEPT_SECONDS: Final = 86400
 _thread: Final = threading.local()
+log: Final = structlog.get_logger()
 
 
 def probe_batch(plain: dict[str, Any]) -> None:
@@ -72,11 +74,9 @@ class Jobs:
     def run_one(self, handle: Callable[[dict[str, Any]], None]) -> None:
         """Take the next job, if there is one, and return when `handle` has."""
         _thread.handle = handle
-        with suppress(*REDIS_ERRORS):  # the coordinator will give the job out again
-            worker = _ThreadWorker(
-                [self._queue],
-                connection=self._redis,
-                serializer=JSONSerializer,
-                prepare_for_work=False,
-            )
+        try:
+            worker = _ThreadWorker([self._queue], connection=self._redis, serializer=JSONSerializer)
             worker.work(burst=True, max_jobs=1, logging_level="CRITICAL")
+        except REDIS_ERRORS as error:  # the coordinator will give the job out again
+            log.warning("the queue cannot be used", error=str(error))
+            time.sleep(1)
