@@ -5,6 +5,8 @@ JOBS ?= 6
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile \
 	--constraint requirements.lock --editable
+# On every core, which pip does not do. Without bytecode, each command takes seconds to start.
+COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib $(dir $(wildcard */__init__.py)) || true
 
 .PHONY: demo install test lint bench
 
@@ -32,8 +34,10 @@ $(BIN)/pip:
 
 .venv/runtime.stamp: pyproject.toml requirements.lock | $(BIN)/pip
 	$(INSTALL) .
+	@$(COMPILE)
 	@touch $@
 
 .venv/dev.stamp: pyproject.toml requirements.lock | $(BIN)/pip
 	$(INSTALL) '.[dev,label]'
+	@$(COMPILE)
 	@touch $@ .venv/runtime.stamp
