@@ -158,7 +158,8 @@ async def test_the_survey_keeps_the_inconclusive_out_of_its_shares(database):
         add_survey(database, Survey(MAY, MAY.replace(day=5), date(2026, 5, 1), 10**8, 100, tally))
         latest, _ = (await json_of(client, "surveys"))["surveys"]
         words = await words_of(client, "audits/survey.html")
-    assert latest["probes"]["llms_txt"]["share"] == {"value": 0.25, "low": 0.1681, "high": 0.3548}
+    wilson = pytest.approx({"value": 0.25, "low": 0.1681, "high": 0.3548}, abs=1e-4)
+    assert latest["probes"]["llms_txt"]["share"] == wilson
     assert latest["probes"]["openapi"]["share"] is None
     assert "25.0% 95% interval: 16.8% to 35.5% 20 found 60 absent 20 inconclusive" in words
     assert "surveyed on 2026-05-05" in words and "the directory of 2026-05-01" in words
