@@ -83,6 +83,7 @@ redis.call('SET', KEYS[2], cmsgpack.pack(host), 'EX', math.ceil(needed_until - n
 return cjson.encode({
   answer = answer,
   wait = due() - now,
+  shut = born + math.max(ask.shut, ask.grant + 1) - now,
   interval = interval,
   written_ago = host.seen and now - host.written or -1,
   pace = {

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Final, Protocol
 
-from prober.pace import UNKNOWN, Pace
+from prober.pace import MIN_INTERVAL, UNKNOWN, Pace
 
 Change = Callable[[Pace, float], Pace]  # from the pace and the gate's time
 PaceListener = Callable[[str, Pace], None]
@@ -20,6 +20,7 @@ class Wait:
 
     seconds: float
     asked: float = 0.0  # the host's own wish: what is left of its rest, or its crawl delay
+    shut: float = 0.0  # for how long no host at all has a turn
 
 
 class Turn(Protocol):
@@ -101,8 +102,11 @@ class LocalGate:
     async def take(self, host: str, *, least: float, lead: float, hold: float) -> Turn | Wait:
         self._forget_old()
         turn = _LocalTurn(self, host, least)
-        wait = turn.due - time.monotonic()
-        return turn if wait <= lead else Wait(wait, self.paces[host].asked(time.time()))
+        now = time.monotonic()
+        if turn.due - now <= lead:
+            return turn
+        asked = self.paces[host].asked(time.time())
+        return Wait(turn.due - now, asked, shut=self._since + MIN_INTERVAL - now)
 
     async def tell(self, host: str, change: Change) -> None:
         self.paces[host] = change(self.paces[host], time.time())

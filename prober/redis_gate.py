@@ -19,7 +19,7 @@ GRANT_SECONDS: Final = 1.0  # a turn that Redis has not confirmed this lately is
 _CONFIRM_AFTER: Final = 0.25
 _CONFIRM_AHEAD: Final = 0.1  # of the turn, so that the round trip does not widen the gap
 _BUSY: Final = Wait(0.05)
-_AWAY: Final = Wait(0.5)
+_AWAY: Final = Wait(0.5, shut=0.5)
 _BORN: Final = "observatory:gate:born"
 
 
@@ -51,7 +51,7 @@ class RedisGate:
             return _BUSY
         self.paces.adopt(host, _from_spans(said["pace"], time.time()))
         if said["answer"] == "early":
-            return Wait(said["wait"], self.paces[host].asked(time.time()))
+            return Wait(said["wait"], self.paces[host].asked(time.time()), said["shut"])
         return _RedisTurn(self, host, {"least": least, "hold": hold}, said, asked)
 
     async def tell(self, host: str, change: Change) -> None:

@@ -62,6 +62,7 @@ class Sender:
         self._headers["Accept-Encoding"] = "gzip"
         self._lines: dict[str, _Line] = {}
         self._idle = 0
+        self._shut_until = 0.0
         self.slots = Slots(settings)
         self.timeout = settings.timeout
         # When the latest answered request on a new connection began; and on a real look-up too.
@@ -70,7 +71,8 @@ class Sender:
     @property
     def has_room(self) -> bool:
         """Whether another host could start without queueing or crowding out a kept connection."""
-        return not self.slots.are_crowded and self._idle < self.slots.most_idle * 0.9
+        crowded = self.slots.are_crowded or self._idle >= self.slots.most_idle * 0.9
+        return not crowded and time.monotonic() >= self._shut_until
 
     async def send(self, request: Request) -> Reply | Failure:
         host = host_of(request.url)
@@ -132,6 +134,7 @@ class Sender:
                 if faults >= _TRIES_AFTER_OUR_FAULT:
                     return Failure(url, fault.reason, fault.detail)
                 offer = Wait(faults)
+            self._shut_until = max(self._shut_until, time.monotonic() + offer.shut)
             if offer.asked > settings.max_wait:
                 return Failure(url, Reason.HOST_BACKOFF, f"asked to wait {offer.seconds:.0f} s")
             # A busy gate names a short wait, which connecting ahead must not cancel.
