@@ -12,12 +12,14 @@ from census.collectors import all_collectors
 from observatory.collecting import collect_census
 from observatory.cycling import in_charge, next_cycle
 from observatory.enriching import enrich_repositories
+from observatory.exporting import Exporter
 from observatory.importing import import_census
 from prober.client import Client
 from prober.errors import ObservatoryError
+from prober.redis_link import refuse_wrong_password
 from prober.settings import ProberSettings
+from prober.tasks import alongside
 from prober.text import printable, without_passwords
-from publish.export import export_site
 from publish.health import SCHEDULE
 from scheduler.clock import Schedule, is_time_to_collect
 from scheduler.sampling import Extent
@@ -52,10 +54,26 @@ class Scheduler:
             extent,
         )
         self._schedule = Schedule(terms.schedule, terms.timezone)
+        self._exporter = terms.export_dir and Exporter(
+            database, terms.export_dir, settings.do_not_list
+        )
         self._said = ""
 
     async def keep_time(self) -> None:
         """Until cancelled. No failure ends it: each is logged, and tried again later."""
+        if self._settings.redis_url:
+            await refuse_wrong_password(self._settings.redis_url)
+        async with alongside(*([self._exporter.keep_up()] if self._exporter else [])):
+            await self._keep_time()
+
+    async def run_now(self) -> Cycle:
+        async with in_charge(self._database(), self._settings) as client:
+            cycle = await self._run(client)
+        if self._exporter:
+            await self._exporter.catch_up()
+        return cycle
+
+    async def _keep_time(self) -> None:
         retry = _FIRST_RETRY
         while True:
             try:
@@ -68,10 +86,6 @@ class Scheduler:
                 log.error(str(error), retry_in_seconds=retry, exc_info=unforeseen)
                 pause, retry = retry, min(retry * 2, _LAST_RETRY)
             await asyncio.sleep(pause)
-
-    async def run_now(self) -> Cycle:
-        async with in_charge(self._database(), self._settings) as client:
-            return await self._run(client)
 
     async def _run_if_owed(self) -> float:
         """Gives the seconds to wait before looking again."""
@@ -109,10 +123,10 @@ class Scheduler:
         )
         report = log.info if cycle.status == Status.COMPLETE else log.warning
         report(f"cycle {cycle.id} is {cycle.status}" + (f": {cycle.note}" if cycle.note else ""))
-        await self._export()
         if cycle.status == Status.COMPLETE and self._is_collected():
             await self._enrich(client)
-            await self._export()
+            if self._exporter:
+                self._exporter.mark_outdated()
         return cycle
 
     async def _refresh_census(self, client: Client) -> str | None:
@@ -146,11 +160,6 @@ class Scheduler:
         seconds = min(until_next, _LONGEST_ENRICHING)
         done = await enrich_repositories(self._database(), client, seconds=seconds)
         log.info("read repositories' facts", read=done.refreshed, left=done.left, stop=done.stopped)
-
-    async def _export(self) -> None:
-        if self._terms.export_dir:
-            done = await asyncio.to_thread(export_site, self._database(), self._terms.export_dir)
-            log.info("exported the site", files=done.files, folder=str(self._terms.export_dir))
 
     def _say(self, message: str) -> None:
         if message != self._said:

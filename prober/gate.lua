@@ -11,7 +11,8 @@ local born = tonumber(redis.call('GET', KEYS[1]))
 local told = ask.pace
 local packed = redis.call('GET', KEYS[2])
 local host = packed and cmsgpack.unpack(packed)
-  or {written = born + ask.grant, delay = 0, delay_until = 0, rest_until = 0}
+  or {written = 0, delay = 0, delay_until = 0, rest_until = 0}
+if host.written < born + ask.grant then host.written, host.seen = born + ask.grant, nil end
 local mine = host.owner == ask.owner
 
 if now >= host.delay_until then host.delay = 0 end

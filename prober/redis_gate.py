@@ -6,10 +6,12 @@ import secrets
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from hashlib import sha1
 from importlib.resources import files
 from typing import Any, Final
 
 from redis.asyncio import Redis
+from redis.exceptions import NoScriptError
 
 from prober.gate import Change, PaceListener, Paces, Turn, Wait, sleep_until
 from prober.pace import MIN_INTERVAL, UNKNOWN, Pace
@@ -20,6 +22,8 @@ _CONFIRM_AFTER: Final = 0.25
 _CONFIRM_AHEAD: Final = 0.1  # of the turn, so that the round trip does not widen the gap
 _BUSY: Final = Wait(0.05)
 _AWAY: Final = Wait(0.5, shut=0.5)
+_SCRIPT: Final = files("prober").joinpath("gate.lua").read_text(encoding="utf-8")
+_SCRIPT_SHA: Final = sha1(_SCRIPT.encode(), usedforsecurity=False).hexdigest()
 _BORN: Final = "observatory:gate:born"
 
 
@@ -34,7 +38,7 @@ class RedisGate:
         listener: PaceListener | None = None,
     ) -> None:
         self.paces = Paces(known, listener)  # sent with every step, in case Redis has forgotten
-        self._script = redis.register_script(files("prober").joinpath("gate.lua").read_text())
+        self._redis = redis
         self._usual = {"owner": secrets.token_hex(8), "shut": shut, "grant": GRANT_SECONDS}
         self._absence = Absence("no request leaves until it is back")
 
@@ -63,12 +67,20 @@ class RedisGate:
         pace = _as_spans(self.paces[host], time.time())
         ask = {**self._usual, "step": step, "pace": pace, "least": MIN_INTERVAL, **terms}
         try:
-            said = await self._script([_BORN, f"observatory:gate:host:{host}"], [json.dumps(ask)])
+            said = await self._run(f"observatory:gate:host:{host}", json.dumps(ask))
         except REDIS_ERRORS as error:
             self._absence.began(error)
             return None
         self._absence.ended()
         return json.loads(said)
+
+    async def _run(self, key: str, ask: str) -> Any:
+        try:
+            return await self._redis.evalsha(_SCRIPT_SHA, 2, _BORN, key, ask)
+        except NoScriptError:
+            # Scripts are never saved. So this Redis has restarted, and any data that it has is old.
+            await self._redis.delete(_BORN)
+            return await self._redis.eval(_SCRIPT, 2, _BORN, key, ask)
 
 
 class _RedisTurn:

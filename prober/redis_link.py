@@ -19,6 +19,10 @@ log: Final = structlog.get_logger()
 T = TypeVar("T")
 
 
+class RedisAway(ObservatoryError):
+    """It may come back."""
+
+
 class Absence:
     """Logs the start and the end of a time without Redis, and not each failure in it."""
 
@@ -48,16 +52,26 @@ async def open_redis(url: str, *, patient: bool = False) -> AsyncIterator[redis.
                 await client.ping()
                 break
             except REDIS_ERRORS as error:
-                if not patient or isinstance(error, redis.AuthenticationError):
-                    raise ObservatoryError(
-                        f"cannot use Redis at {without_passwords(url)}: {error}"
-                    ) from None
+                message = f"cannot use Redis at {without_passwords(url)}: {error}"
+                if isinstance(error, redis.AuthenticationError):
+                    raise ObservatoryError(message) from None
+                if not patient:
+                    raise RedisAway(message) from None
                 absence.began(error)
                 await asyncio.sleep(1)
         absence.ended()
         yield client
     finally:
         await pool.disconnect()
+
+
+async def refuse_wrong_password(url: str) -> None:
+    """For a service that will need Redis later. One that is only away may be back by then."""
+    try:
+        async with open_redis(url):
+            pass
+    except RedisAway as error:
+        log.warning(str(error))
 
 
 def blocking_redis(url: str) -> redis.Redis:

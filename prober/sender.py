@@ -64,7 +64,7 @@ class Sender:
         self._idle = 0
         self._shut_until = 0.0
         self.slots = Slots(settings)
-        self.timeout = settings.timeout
+        self.timeout, self.host_intervals = settings.timeout, dict(settings.host_intervals)
         # When the latest answered request on a new connection began; and on a real look-up too.
         self.reached_at = self.resolved_at = -math.inf
 
@@ -106,7 +106,7 @@ class Sender:
 
     async def _when_allowed(self, host: str, line: _Line, request: Request) -> Reply | Failure:
         url, settings, faults = request.url, self._settings, 0
-        least = settings.host_intervals.get(host, MIN_INTERVAL)
+        least = self.host_intervals.get(host, MIN_INTERVAL)
         hold = settings.timeout + request.body_seconds
         if least > max(settings.max_wait, MIN_INTERVAL):
             return Failure(url, Reason.HOST_BACKOFF, f"its interval is set to {least:g} s")

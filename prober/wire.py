@@ -43,6 +43,9 @@ class Connection(ResponseHandler):
         self._unasked = b""  # from a server that speaks first
         self._lost: OSError | None = None
 
+    def __bool__(self) -> bool:
+        return True  # the base class is a queue, and false whenever it is empty
+
     @property
     def is_usable(self) -> bool:
         return self.is_connected() and not (self._spoiled or self._in_body or self.should_close)

@@ -45,11 +45,11 @@ def save_paces(connection: Connection, paces: Mapping[str, Pace], now: datetime)
 def resting_hosts(connection: Connection, now: datetime) -> dict[str, datetime]:
     """Each host in backoff, and until when; the longest rest first."""
     query = select(hosts.c.host, hosts.c.rest_until).where(hosts.c.rest_until > now)
-    return dict(connection.execute(query.order_by(hosts.c.rest_until.desc())).tuples().all())
+    return dict(connection.execute(query.order_by(hosts.c.rest_until.desc())).all())
 
 
 def load_robots(connection: Connection) -> dict[str, str]:
-    return dict(connection.execute(select(robots).where(robots.c.rules != "")).tuples().all())
+    return dict(connection.execute(select(robots).where(robots.c.rules != "")).all())
 
 
 def save_robots(connection: Connection, rules: Mapping[str, str]) -> None:

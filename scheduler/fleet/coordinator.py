@@ -33,6 +33,7 @@ _QUEUE_DEPTH: Final = 32
 _BATCH_URLS: Final = (50, 500)
 _STEP_SECONDS: Final = 0.1
 _WORKERS_STOP_WITHIN: Final = 2.0
+_SIGN_OF_LIFE: Final = 3.0
 _NO_WORKER: Final = "waiting for a worker: start `observatory worker`"
 log: Final = structlog.get_logger()
 
@@ -71,7 +72,7 @@ class _Coordinator:
         self._ledger, self._redis, self._rq, self._cycle = ledger, redis, jobs, ledger.cycle
         self._key = f"{self._cycle.id}@{self._cycle.started_at.timestamp()}"
         self._deadline = self._cycle.deadline.timestamp()
-        self._token = secrets.token_hex(8)
+        self._token = f"{self._key} {secrets.token_hex(8)}"
         self._jobs: dict[str, _Job] = {}
         self._unqueued: int | None = 1  # the first position that no job has had
         self._given_up: list[str] = []
@@ -102,13 +103,15 @@ class _Coordinator:
 
     async def stop(self) -> None:
         """Call off what is left, and store what workers had found."""
-        await leases.step_down(self._redis)
+        if not await leases.step_down(self._redis, self._token):
+            return
         await asyncio.to_thread(self._rq.clear)
         if self._jobs:
             await asyncio.sleep(_WORKERS_STOP_WITHIN)
             await self._store_findings()
 
     async def _begin(self, doubt: bool) -> None:
+        await self._refuse_to_share()
         doubt |= await leases.take_charge(self._redis, self._token)
         await asyncio.to_thread(self._rq.clear)
         if doubt:  # let workers stop and report, or their last results would be asked for again
@@ -116,6 +119,18 @@ class _Coordinator:
         await self._store_findings()
         self._jobs, self._unqueued, self._given_up = {}, 1, []
         await leases.announce_removals(self._redis, self._removed)
+
+    async def _refuse_to_share(self) -> None:
+        """The database's lock keeps out a second `run` of its own, but not another database's."""
+        token, _ = await leases.in_charge(self._redis)
+        if token and not token.startswith(f"{self._key} "):
+            await asyncio.sleep(_SIGN_OF_LIFE)
+            token, silent_for = await leases.in_charge(self._redis)
+            if token and silent_for < _SIGN_OF_LIFE:
+                raise ObservatoryError(
+                    "another database's cycle is running on this Redis: "
+                    "check OBSERVATORY_DATABASE_URL, or wait for that cycle to end"
+                )
 
     async def _oversee(self) -> None:
         while self._jobs or self._unqueued:

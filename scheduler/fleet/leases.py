@@ -7,7 +7,7 @@ unless the coordinator renews it, so workers stop soon after their coordinator h
 import json
 import time
 from collections.abc import Collection, Sequence
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from redis.asyncio import Redis
 
@@ -77,8 +77,18 @@ async def take_charge(redis: Redis, token: str) -> bool:
         return bool((await steps.execute())[0])
 
 
-async def step_down(redis: Redis) -> None:
-    await redis.delete(_JOBS)
+async def step_down(redis: Redis, token: str) -> bool:
+    """Call off every job, unless another coordinator is in charge."""
+    ours = await redis.hget(_JOBS, _TOKEN) in (None, token.encode())
+    if ours:
+        await redis.delete(_JOBS)
+    return ours
+
+
+async def in_charge(redis: Redis) -> tuple[str | None, float]:
+    """The coordinator's token, and the seconds since it was last heard from."""
+    token: Any = await redis.hget(_JOBS, _TOKEN)
+    return token and token.decode(), UNATTENDED_SECONDS - await redis.pttl(_JOBS) / 1000
 
 
 async def want(redis: Redis, job: str) -> None:

@@ -121,6 +121,7 @@ class _Worker:
 
         def in_thread() -> None:
             self._jobs.run_one(handle)
+            time.sleep(_POLL_SECONDS)  # if it found none, for a reason that lasts
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(settled.set)
 
@@ -159,6 +160,9 @@ class _Worker:
             self._gate.paces.known.update(
                 (host, pace) for host, pace in batch.paces.items() if host not in self._gate.paces
             )
+            intervals = self._client.sender.host_intervals
+            for host, seconds in batch.terms["host_intervals"].items():
+                intervals[host] = max(seconds, self._client.settings.host_intervals.get(host, 0))
             for origin in batch.controls:
                 self._witnesses.note_answer(origin)
             deadline = batch.deadline - beat.clock_offset
