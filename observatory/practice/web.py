@@ -55,6 +55,10 @@ class Web:
             "OBSERVATORY_ALLOW_NETWORKS": NETWORK,
         }
 
+    @property
+    def open_connections(self) -> int:
+        return len(self._open)
+
     def requests(self, host: str | None = None, path: str | None = None) -> list[Request]:
         """In order of arrival."""
         wanted = (r for r in list(self.log) if host in (None, r.host) and path in (None, r.path))

@@ -134,3 +134,11 @@ async def test_bodies_and_their_limits(web, client):
     found = await asyncio.gather(*(client.fetch(u, limit=len(large), body_seconds=4) for u in urls))
     got = [(len(answer.body), answer.body[-20:], answer.complete) for answer in found]
     assert got == [(len(body), body[-20:], whole) for body, whole in pages.values()]
+
+
+async def test_a_connection_is_kept_between_turns_and_closed_at_the_end(web, settings):
+    web.add("a.test")
+    async with open_client(settings, ports=web.ports) as client:
+        await client.fetch("https://a.test/")
+    assert [request.connection for request in web.log] == [1, 1]
+    await asyncio.to_thread(wait_until, lambda: not web.open_connections, "it to close", 4)
