@@ -1,0 +1,154 @@
+"""The weekly clock, as real processes. Weeks pass by moving stored cycles into the past."""
+
+import json
+import time
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from observatory.practice import reply, text
+from tests.fleet.harness import BUSY
+from tests.services import wait_until
+
+IDLE = "the next cycle starts at"
+
+
+@pytest.fixture
+def weekly(fleet):
+    """One complete cycle, a worker, and a weekly schedule that does not come round in the test."""
+    day = (datetime.now(UTC) + timedelta(days=3)).isoweekday() % 7
+    fleet.cli.set(schedule=f"0 1 * * {day}")
+    fleet.add(BUSY, 3)
+    fleet.worker()
+    fleet.run().finish()
+    return fleet
+
+
+def statuses(fleet):
+    return [status for (status,) in fleet.sql("SELECT status FROM cycles ORDER BY id")]
+
+
+def await_idle(fleet, expected, *schedulers):
+    """The cycles reach these statuses, and stay so once every scheduler has looked again."""
+    wait_until(lambda: statuses(fleet) == expected, f"cycles that are {expected}")
+    wait_until(lambda: all(IDLE in one.stderr for one in schedulers), "the schedulers to rest")
+    time.sleep(3)
+    assert statuses(fleet) == expected
+    assert fleet.web.breaches() == []
+
+
+def test_a_cycle_starts_at_the_scheduled_time_in_its_time_zone(fleet):
+    fleet.add(BUSY)
+    zone = "Asia/Kathmandu"
+    due = datetime.now(ZoneInfo(zone)).replace(microsecond=0) + timedelta(seconds=25)
+    fleet.cli.set(timezone=zone, schedule=f"{due.minute} {due.hour} * * * {due.second}")
+    fleet.cli.set(census=fleet.cli.census(fleet.urls))
+    fleet.worker()
+    scheduler = fleet.cli.start("scheduler")
+    wait_until(lambda: "cycle 1 is complete" in scheduler.stderr, "the cycle")
+
+    assert fleet.sql("SELECT started_at FROM cycles")[0][0] >= due
+    assert datetime.fromisoformat(fleet.status()["next_run"]) == due + timedelta(days=1)
+    scheduler.process.terminate()
+    scheduler.finish(code=0)
+
+
+def test_four_missed_runs_are_made_up_once_even_by_two_schedulers(weekly):
+    weekly.age(days=30)
+    schedulers = [weekly.cli.start("scheduler") for _ in range(2)]
+    await_idle(weekly, ["complete"] * 2, *schedulers)
+    assert weekly.repeats() == {BUSY: 3}
+
+
+def test_a_restart_with_nothing_missed_starts_nothing(weekly):
+    await_idle(weekly, ["complete"], weekly.cli.start("scheduler"))
+
+
+def test_a_second_scheduler_takes_over_the_cycle_of_one_that_is_killed(weekly):
+    weekly.add("long.test", 12)
+    weekly.cli.set(census=weekly.cli.census(weekly.urls))
+    weekly.age(days=8)
+    first = weekly.cli.start("scheduler")
+    weekly.await_requests(1, "long.test")
+    second = weekly.cli.start("scheduler")
+    weekly.await_requests(3, "long.test")
+    weekly.kill(first)
+    await_idle(weekly, ["complete"] * 2, second)
+    assert weekly.repeats()["long.test"] <= 2
+
+
+def test_a_cycle_held_for_an_outage_is_tried_again(fleet):
+    fleet.cli.set(outage_patience=4)
+    fleet.add(BUSY, 2)
+    fleet.web.offline = True
+    fleet.worker()
+    fleet.run().finish(code=3)
+    scheduler = fleet.cli.start("scheduler")
+    wait_until(lambda: "cycle 1 is held" in scheduler.stderr, "a retry that fails too")
+    fleet.web.offline = False
+    wait_until(lambda: statuses(fleet) == ["complete"], "the held cycle to complete")
+    assert [row["reason"] for row in fleet.results()] == ["ok", "ok"]
+
+
+def test_the_census_is_imported_from_its_url_first(weekly):
+    weekly.add("new.test")
+    census = {"generated_at": "2031-05-06", "listings": [{"url": url} for url in weekly.urls]}
+    weekly.web.add("census.test", text(json.dumps(census)))
+    weekly.cli.set(census=weekly.web.url("census.test", "/census.json"))
+    weekly.cli("scheduler", "--once")
+    report = weekly.cli("report", "--json").json()
+    assert (report["census"]["snapshot_date"], report["cycle"]["sample_size"]) == ("2031-05-06", 4)
+
+
+@pytest.mark.parametrize("fault", ["missing file", "server error", "truncated"])
+def test_a_census_that_fails_is_disclosed_and_the_stored_one_is_used(weekly, fault):
+    weekly.web.add("census.test", reply(500), paths={"/cut": text('{"listings": [{"url": "ht')})
+    source, cause = {
+        "missing file": ("nowhere.json", "nowhere.json"),
+        "server error": (weekly.web.url("census.test", "/census.json"), "500"),
+        "truncated": (weekly.web.url("census.test", "/cut"), "/cut"),
+    }[fault]
+    weekly.cli("scheduler", "--once", env={"OBSERVATORY_CENSUS": source})
+    report = weekly.cli("report", "--json").json()
+    assert (report["cycle"]["id"], report["cycle"]["sample_size"]) == (2, 3)
+    assert any(cause in problem["message"] for problem in report["problems"])
+
+
+def exported_cycle(folder):
+    latest = folder / "api/v1/latest.json"
+    return latest.exists() and json.loads(latest.read_text())["cycle"]["id"]
+
+
+def test_the_site_is_exported_after_a_cycle_even_if_the_first_try_fails(weekly):
+    obstacle = weekly.cli.folder / "www"
+    obstacle.write_text("a file, where a folder should be")
+    weekly.cli.set(export_dir=obstacle / "site")
+    weekly.age(days=8)
+    scheduler = weekly.cli.start("scheduler")
+    wait_until(lambda: "cycle 2 is complete" in scheduler.stderr, "the cycle")
+    wait_until(
+        lambda: '"error"' in scheduler.stderr.partition("cycle 2 is")[2], "the export's error"
+    )
+    obstacle.unlink()
+    obstacle.mkdir()
+    wait_until(lambda: exported_cycle(obstacle / "site") == 2, "the export", 60)
+    assert statuses(weekly) == ["complete"] * 2
+
+
+def test_a_withdrawn_cycle_leaves_the_exported_site_before_the_next_run(weekly):
+    site = weekly.cli.folder / "site"
+    weekly.cli.set(export_dir=site)
+    weekly.age(days=8)
+    weekly.cli.start("scheduler")
+    wait_until(lambda: exported_cycle(site) == 2, "the export")
+    weekly.cli("cycle", "withdraw", 2, "--reason", "our address was on a block list")
+    wait_until(lambda: exported_cycle(site) == 1, "a new export", 60)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("SCHEDULE", "every sunday"), ("SCHEDULE", "0 0 31 2 *"), ("TIMEZONE", "Mars/Olympus")],
+)
+def test_a_bad_schedule_is_refused_at_the_start(cli, name, value):
+    assert name in cli("scheduler", env={f"OBSERVATORY_{name}": value}, code=2).stderr
