@@ -39,8 +39,8 @@ class TrendChart:
     runs: list[list[Point]]  # a cycle with no figure breaks the line
     grid: list[tuple[int, float]]  # a percentage and its y
     new_snapshots: list[float]
-    first: datetime
-    last: datetime
+    first: Reading
+    last: Reading
 
 
 def trend_chart(readings: Sequence[Reading]) -> TrendChart | None:
@@ -49,12 +49,13 @@ def trend_chart(readings: Sequence[Reading]) -> TrendChart | None:
     if len(shares) < 2:
         return None
     lines = _grid(min(x["low"] for x in shares) * 100, max(x["high"] for x in shares) * 100)
-    first, last = min(x.moment for x in readings), max(x.moment for x in readings)
+    first, *_, last = sorted(readings, key=lambda reading: reading.moment)
+    span = last.moment - first.moment
 
     def across(index: int) -> float:
-        if first == last:
+        if not span:
             return round(100 * index / (len(readings) - 1), 2)
-        return round(100 * (readings[index].moment - first) / (last - first), 2)
+        return round(100 * (readings[index].moment - first.moment) / span, 2)
 
     def down(share: float) -> float:
         return round(100 * (lines[-1] - 100 * share) / (lines[-1] - lines[0]), 2)

@@ -120,6 +120,6 @@ def start_server(cli):
 
 
 def _result(reason, moment):
-    via = Via.ROBOTS if reason in ("dns", "connect", "tls") else Via.PAGE
+    via = Via.ROBOTS if reason in ("dns", "connect", "tls", "robots_disallowed") else Via.PAGE
     found = Result(0, Reason(reason), moment.timestamp(), status=STATUSES.get(reason), via=via)
     return result_columns(found)

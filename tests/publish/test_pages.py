@@ -45,8 +45,8 @@ async def test_home_gives_each_figure_with_what_it_rests_on(sqlite, measure):
         page = await get_page(client, "/")
     for expected in (
         "We track 10 listings: 60.0% MCP servers, 30.0% agent skills, 10.0% of no given kind.",
-        "50.0% resolved 1 of 2 URLs checked That is all of them",
-        "33.3% responded 1 of 3 URLs checked 95% interval: 12.1% to 64.6%",
+        "50.0% resolved 1 resolved, of 2 URLs checked That is all of them",
+        "33.3% responded 1 responded, of 3 URLs checked 95% interval: 12.1% to 64.6%",
         "Bot-filtered 1 12.1% to 64.6% 33.3%",
         "Sampled, of 4 URLs 4 Sampled but not checked 1",
         "No URL of this class was checked",
