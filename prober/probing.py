@@ -130,6 +130,8 @@ class Probing:
             at_stake = [targets[i] for i in range(min(share, len(targets)))]
             if _is_silence(found):
                 self._unproven.update((target.position, target) for target in at_stake)
+            elif self._witnesses and found.status:
+                self._witnesses.note_spare(origin)
             if found.reason not in _NOT_SENT:
                 found = await self._again(origin, found, fetch, witnessed=share > FIRST_SETTLED)
             for target in at_stake:
@@ -141,7 +143,9 @@ class Probing:
         if isinstance(found, Failure):
             return None
         self._sink.robots(origin, found.text, len(targets))
-        if self._witnesses and not found.crawl_delay:
+        if self._witnesses and found.crawl_delay:
+            self._witnesses.note_spare(origin)
+        elif self._witnesses:
             self._witnesses.note_answer(origin)
         return found
 

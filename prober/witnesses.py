@@ -33,7 +33,8 @@ class Witnesses:
     def __init__(self, sender: Sender, patience: float, controls: Iterable[str] = ()) -> None:
         self._sender, self._patience = sender, patience
         self.controls: deque[str] = deque(controls, MOST_CONTROLS)  # origins that have answered
-        self._silent: deque[str] = deque(maxlen=MOST_CONTROLS)  # the next best thing
+        self._spares: deque[str] = deque(maxlen=MOST_CONTROLS)  # silent, failing or slow
+        self._failed: set[str] = set()  # asked in vain since a control last answered
         self._waiting: dict[asyncio.Future[None], tuple[float, bool]] = {}
         self._watcher: asyncio.Task[None] | None = None
         self._trickle = asyncio.Lock()
@@ -43,6 +44,11 @@ class Witnesses:
     def note_answer(self, origin: str) -> None:
         if origin not in self.controls:
             self.controls.append(origin)
+
+    def note_spare(self, origin: str) -> None:
+        """A poor control, asked only for want of a better."""
+        if origin not in self._spares:
+            self._spares.append(origin)
 
     async def unpaused(self) -> None:
         """In a pause, one check a second still goes: the controls themselves may be gone."""
@@ -55,8 +61,8 @@ class Witnesses:
         """Wait for a witness that begins after a failure that has just happened. Raises Outage."""
         proven = asyncio.get_running_loop().create_future()
         self._waiting[proven] = time.monotonic(), reason is Reason.DNS
-        if origin and origin not in self._silent:
-            self._silent.append(origin)
+        if origin:
+            self.note_spare(origin)
         if self._watcher is None or self._watcher.done():
             self._watcher = asyncio.create_task(self._watch())
         try:
@@ -107,7 +113,7 @@ class Witnesses:
                 continue
             # A host that was silent may be the first to show that the network is back.
             doubting = failures >= _FAILURES_TO_PAUSE and failures % 2
-            origins = (doubting and self._silent) or self.controls or self._silent
+            origins = (doubting and self._spares) or self.controls or self._spares
             failures += await self._fails(origins)
             if failures == _FAILURES_TO_PAUSE and self.controls and not self.is_paused:
                 self.is_paused = True
@@ -117,9 +123,16 @@ class Witnesses:
     async def _fails(self, origins: deque[str]) -> bool:
         origins.rotate(1)
         deadline = time.time() + _TURN_WITHIN
-        request = Request(robots_url(origins[0]), 0, 0, fresh=True, last=True, deadline=deadline)
+        self._failed.add(origin := origins[0])
+        request = Request(robots_url(origin), 0, 0, fresh=True, last=True, deadline=deadline)
         with suppress(TimeoutError):
             async with asyncio.timeout(_TURN_WITHIN + self._sender.timeout):
                 reply = await self._sender.send(request)
-            return isinstance(reply, Failure) and reply.reason.outcome is Outcome.NO_RESPONSE
+            if isinstance(reply, Failure):
+                return reply.reason.outcome is Outcome.NO_RESPONSE
+            # Controls that have gone would otherwise pass for an outage at every recheck.
+            for gone in self._failed.intersection(self.controls) - {origin}:
+                self.controls.remove(gone)
+            self._failed.clear()
+            return False
         return True

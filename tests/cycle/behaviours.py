@@ -256,10 +256,12 @@ def robots_files():
         ),
         "no-app": Behaviour(Site(no_app, no_app), "platform_error", 404),
         "robots-500": robots_fail(reply(500), "robots_unavailable", 500),
-        "robots-nowhere": robots_fail(reply(302, ""), "robots_unavailable"),
-        "robots-to-ftp": robots_fail(redirect("ftp://a.test/robots.txt"), "robots_unavailable"),
-        "robots-to-nonsense": robots_fail(redirect("http://[/"), "robots_unavailable"),
-        "robots-to-absent": robots_fail(redirect("http://absent.test:1/"), "robots_unavailable"),
+        "robots-nowhere": robots_fail(reply(302, ""), "robots_unavailable", 302),
+        "robots-to-ftp": robots_fail(
+            redirect("ftp://a.test/robots.txt"), "robots_unavailable", 302
+        ),
+        "robots-to-nonsense": robots_fail(redirect("http://[/"), "robots_unavailable", 302),
+        "robots-to-absent": robots_fail(redirect("//absent.test/"), "robots_unavailable", 302),
         "robots-429": robots_fail(reply(429), "rate_limited", 429),
         "robots-challenge": robots_fail(reply(200, CHALLENGE), "challenge", 200),
         "robots-origin-down": robots_fail(ORIGIN_DOWN, "platform_error", 522),

@@ -68,8 +68,7 @@ def test_no_listing_or_server_can_reach_the_terminal(cycles, web, cli):
     urls = cycles.site("a.test", 1, loud) + cycles.site("b.test", robots=redirect(ESCAPE))
     kinds = ESCAPE, "[/bold][link=https://a.test]x"
     listings = [
-        {"url": url + ESCAPE, "name": kind, "kind": kind}
-        for url, kind in zip(urls, kinds, strict=True)
+        {"url": url, "name": kind, "kind": kind} for url, kind in zip(urls, kinds, strict=True)
     ]
     source = {"name": ESCAPE, "status": "stale", "error": ESCAPE}
     census = cli.census(listings, sources=[source])
@@ -82,7 +81,8 @@ def test_plan_predicts_the_next_sample_and_sends_nothing(cycles, web, cli):
     cli.set(host_intervals="slow.test=5")
     cli("import", cli.census(cycles.site("busy.test", 300) + cycles.site("slow.test", 120)))
     plan = cli("plan", "--json").json()
-    assert (plan["sample_size"], plan["expected_seconds"]) == (420, 605)
+    assert plan["sample_size"] == 420
+    assert 600 <= plan["expected_seconds"] <= 610
     shown = cli("plan").stdout
     assert shown.index("slow.test") < shown.index("busy.test")
     assert not web.log

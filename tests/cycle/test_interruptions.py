@@ -39,8 +39,7 @@ def test_asked_to_stop(cycles, cli, web, stop):
     cycles.wait_for_pages(8)
     running.process.send_signal(stop)
     done = running.finish(None, seconds=60)
-    assert done.code != 0
-    assert "observatory run" in done.stderr
+    assert (done.code, "saved" in done.stderr) == (1, True)
     answered = sum(bool(request.answered_at) for request in cycles.pages())
     assert cycles.reasons()["ok"] >= answered - 3 > 0  # a reply may have been on its way
     assert cycles.reasons("stuck.test") == {None: 1}

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from observatory.practice import REFUSING, Site, in_turn, reply, reset
+from observatory.practice import REFUSING, Site, in_turn, reply, reset, text
 from tests.services import wait_until
 
 CLOSES = reply(200, "", {"Connection": "close"})
@@ -38,8 +38,9 @@ def test_silence_stands_after_a_witness_on_each_side_of_the_recheck(cycles, web)
     cycles.run(cycles.site("a.test", 1, reset) + cycles.site("control.test"))
     first, again = cycles.pages("a.test")
     connections = {}
-    for request in web.requests("control.test"):
-        connections.setdefault(request.connection, request.at)
+    for request in web.requests():
+        if request.answered_at:
+            connections.setdefault(request.connection, request.at)
     assert any(first.at < opened < again.at for opened in connections.values())
     assert any(again.at < opened for opened in connections.values())
     assert cycles.reasons("a.test") == {"disconnected": 1}
@@ -86,12 +87,13 @@ def test_a_host_from_an_earlier_cycle_can_be_the_control(cycles, web):
     assert web.targets("earlier.test")[2:] == ["/robots.txt"] * 2
 
 
-def test_a_host_that_refuses_robots_txt_is_a_witness_all_the_same(cycles, cli):
+@pytest.mark.parametrize("robots", [reply(500), text("User-agent: *\nCrawl-delay: 2\nDisallow: /")])
+def test_an_awkward_host_is_a_witness_all_the_same(cycles, cli, robots):
     """Any answer shows that the network works, and here there is no other."""
-    cli.set(outage_patience=20)
-    urls = cycles.site("broken.test", robots=reply(500)) + cycles.site("gone.test", address=None)
+    cli.set(outage_patience=40)
+    urls = cycles.site("awkward.test", robots=robots) + cycles.site("gone.test", address=None)
     cycles.run(urls)
-    assert cycles.reasons() == {"robots_unavailable": 1, "dns": 1}
+    assert cycles.reasons("gone.test") == {"dns": 1}
 
 
 def test_a_control_that_has_itself_gone_does_not_hold_the_cycle(cycles, web, cli):

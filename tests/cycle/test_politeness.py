@@ -164,6 +164,7 @@ def test_a_failing_robots_txt_settles_ten_urls_then_twenty_then_forty(cycles, we
     settled = {1: 0, 2: 10, 3: 30, 4: 70}  # failures in a row: URLs that they decide
     urls = cycles.site("always.test", 75, robots=reply(500))
     urls += cycles.site("silent.test", 12, robots=in_turn(reset, reset, reply(404)))
+    urls += cycles.site("control.test")
     for failures, count in settled.items():
         robots = in_turn(*[reply(503)] * failures, reply(404))
         urls += cycles.site(f"fails-{failures}.test", count + 2, robots=robots)
