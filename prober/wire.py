@@ -7,7 +7,6 @@ request, at once, and aiohttp is left to frame the body.
 
 import asyncio
 from collections.abc import Mapping
-from contextlib import suppress
 
 from aiohttp import ClientError
 from aiohttp.client_proto import ResponseHandler
@@ -78,12 +77,15 @@ class Connection(ResponseHandler):
         body = Body(head.headers.get("content-encoding", ""), limit)
         if not self._in_body:
             return b"", False
-        with suppress(ClientError, HttpProcessingError, OSError):
+        _, stream = await self.read()  # there since the head was
+        try:
             async with asyncio.timeout(seconds):
-                _, stream = await self.read()
                 while not body.is_full and (chunk := await stream.readany()):
                     body.add(chunk)
             self._in_body = not stream.at_eof()
+        except (ClientError, HttpProcessingError, OSError, RuntimeError):
+            # A stream that has failed withholds what it had received, which may be a challenge.
+            body.add(b"".join(stream._buffer))
         data, whole = body.result()
         return data, whole and not self._in_body
 

@@ -1,0 +1,116 @@
+"""The layer that rests on aiohttp's internals: these fail if an upgrade changes them."""
+
+import asyncio
+import gzip
+import socket
+import zlib
+
+import pytest
+import uvloop
+from hypothesis import given
+from hypothesis import strategies as st
+
+from prober.bodies import Body
+from prober.wire import Connection, NotHttp, request_bytes
+
+OK = b"HTTP/1.1 200 OK\r\n"
+CHUNKED = b"Transfer-Encoding: chunked\r\n\r\n"
+
+
+async def connected():
+    ours, theirs = socket.socketpair()
+    loop = asyncio.get_running_loop()
+    _, connection = await loop.create_connection(lambda: Connection(loop, ""), sock=ours)
+    return connection, theirs
+
+
+async def exchange(sent, piece):
+    """What we make of these bytes, arriving `piece` at a time before the server hangs up."""
+    connection, server = await connected()
+    connection.write(b"GET")
+    with server:
+        server.recv(3)
+        for start in range(0, len(sent), piece):
+            if connection.is_connected():
+                server.sendall(sent[start : start + piece])
+                await asyncio.sleep(0.001)
+    try:
+        head = await connection.head(30)
+        return (head.status, *await connection.body(head, 1000, 30))
+    finally:
+        connection.abort()
+
+
+@pytest.mark.parametrize("piece", [1, 1000])
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        (OK + b"Content-Length: 2\r\n\r\nab", (200, b"ab", True)),
+        (OK + b"Content-Length: 2\r\n\r\nab<stray>", (200, b"ab", True)),
+        (OK + b"Content-Length: 9\r\n\r\nab", (200, b"ab", False)),
+        (OK + b"Content-Length: 1\r\nContent-Length: 2\r\n\r\nabc", (200, b"abc", True)),
+        (OK + b"X Y: \x01\r\nno colon\r\n\r\nab", (200, b"ab", True)),
+        (OK + b"Content-Length: 1\r\n" + CHUNKED + b"2\r\nab\r\n0\r\n\r\n", (200, b"ab", True)),
+        (OK + CHUNKED + b"not a size\r\n", (200, b"", False)),
+        (OK + b"Cut: sho", (200, b"", False)),
+        (b"\r\nHTTP/1.0 404\nA: b\n\nab", (404, b"ab", True)),
+        (b"HTTP/1.1 100 Go\r\n\r\nHTTP/1.1 204 \r\nContent-Length: 5\r\n\r\n", (204, b"", True)),
+    ],
+)
+async def test_a_reply_means_the_same_however_it_arrives(sent, expected, piece):
+    assert await exchange(sent, piece) == expected
+
+
+@pytest.mark.parametrize("piece", [1, 1000])
+@pytest.mark.parametrize(
+    ("sent", "error"),
+    [
+        (b"", ConnectionResetError),
+        (b"HTTP/1.1 103 Hints\r\n\r\n", ConnectionResetError),
+        (b"<html>", NotHttp),
+        (b"HTTP/1.1 2000 OK\r\n\r\n", NotHttp),
+        (b"HTTP/1.1 20", NotHttp),
+    ],
+)
+async def test_without_a_status_line_there_is_no_reply(sent, error, piece):
+    with pytest.raises(error):
+        await exchange(sent, piece)
+
+
+def test_a_request_has_left_when_write_returns():
+    """The gate counts from that moment. Were the loop to buffer it, gaps could be short."""
+
+    async def written_without_yielding():
+        connection, server = await connected()
+        connection.write(b"GET")
+        with server:
+            received = server.recv(3, socket.MSG_DONTWAIT)
+        connection.abort()
+        return received
+
+    assert uvloop.run(written_without_yielding()) == b"GET"
+
+
+def test_no_header_can_add_a_line():
+    with pytest.raises(ValueError, match="control character"):
+        request_bytes("https://a.test/", {"If-None-Match": "a\r\nCookie: b"})
+
+
+PACKINGS = [
+    ("", lambda data: data),
+    ("gzip", gzip.compress),
+    ("gzip", lambda data: gzip.compress(data[:3]) + gzip.compress(data[3:])),
+    ("deflate", zlib.compress),
+    ("deflate", lambda data: zlib.compress(data, wbits=-15)),
+    ("gzip", lambda data: data),  # the header lies
+]
+
+
+@given(st.text("ab\n", min_size=2, max_size=300), st.sampled_from(PACKINGS), st.integers(1, 40))
+def test_a_body_is_unpacked_up_to_its_limit(text, packing, piece):
+    (encoding, pack), data = packing, text.encode()
+    body, packed = Body(encoding, limit=100), pack(data)
+    for start in range(0, len(packed), piece):
+        if not body.is_full:
+            body.add(packed[start : start + piece])
+    assert body.result() == (data[:100], len(data) <= 100)
