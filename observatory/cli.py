@@ -6,7 +6,7 @@ import io
 import os
 import pkgutil
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -43,13 +43,21 @@ def _options(
     pass
 
 
+def _with_whole_summaries(command: Any) -> Any:
+    """Lists of commands would cut each summary short, where they could wrap it."""
+    command.short_help = (command.help or "").partition("\n\n")[0]
+    for member in getattr(command, "commands", {}).values():
+        _with_whole_summaries(member)
+    return command
+
+
 def main() -> None:
     # Imports and cycles allocate much and free little; the default threshold costs a tenth of CPU.
     gc.set_threshold(20_000, 20, 20)
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron's locale may be ASCII
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app()
+        _with_whole_summaries(typer.main.get_command(app))()
     except ObservatoryError as error:
         lines = without_passwords(str(error)).splitlines()
         print("error:", "\n".join(map(printable, lines)), file=sys.stderr)

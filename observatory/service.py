@@ -20,7 +20,7 @@ class Stopped(ObservatoryError):
     """By Ctrl-C or SIGTERM."""
 
 
-def run_async(main: Coroutine[Any, Any, T]) -> T:
+def run_async(main: Coroutine[Any, Any, T], when_stopped: str = "stopped") -> T:
     """Ctrl-C and SIGTERM cancel it, so that it can save what it knows, and then raise Stopped."""
     start_logging()
     # A transaction that is cut off rolls back, so even this last resort loses nothing stored.
@@ -41,7 +41,7 @@ def run_async(main: Coroutine[Any, Any, T]) -> T:
         try:
             return await task
         except asyncio.CancelledError:
-            raise Stopped("stopped; what was found so far is saved") from None
+            raise Stopped(when_stopped) from None
 
     return uvloop.run(until_stopped())
 

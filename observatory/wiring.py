@@ -1,4 +1,4 @@
-"""What every command that sends requests needs: an event loop, a lock or Redis, and the client."""
+"""What every command that sends requests needs: a lock or Redis, and the client."""
 
 import asyncio
 from collections.abc import AsyncIterator, Mapping
@@ -6,7 +6,6 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
 from typing import Final
 
-from observatory.service import run_async
 from prober.client import Client, open_client
 from prober.errors import ObservatoryError
 from prober.gate import Gate, LocalGate
@@ -18,8 +17,6 @@ from scheduler.ledger import patiently
 from storage.database import Database
 from storage.hosts import load_paces, save_paces
 from storage.locks import Keep, hold_lock
-
-__all__ = ["locked", "polite_client", "run_async"]
 
 _KEEP_LOCK_SECONDS: Final = 1.0
 

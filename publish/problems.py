@@ -22,7 +22,7 @@ _CUT_SHORT: Final = (
 )
 
 
-def census_problems(snapshot: Snapshot, used_on: date) -> Iterator[Problem]:
+def stale_sources(snapshot: Snapshot) -> Iterator[Problem]:
     for source in snapshot.sources:
         if source["status"] == "stale":
             collected = source["collected_at"]
@@ -32,9 +32,13 @@ def census_problems(snapshot: Snapshot, used_on: date) -> Iterator[Problem]:
                 "stale_source",
                 f"The source {source['name']} could not be refreshed{cause}. Its listings {age}.",
             )
-        elif (day := collection_date(source)) and (
-            snapshot.snapshot_date or used_on
-        ) - day > OLD_SNAPSHOT:
+
+
+def census_problems(snapshot: Snapshot, used_on: date) -> Iterator[Problem]:
+    yield from stale_sources(snapshot)
+    for source in snapshot.sources:
+        day = collection_date(source) if source["status"] == "ok" else None
+        if day and (snapshot.snapshot_date or used_on) - day > OLD_SNAPSHOT:
             yield _problem("old_source", f"The listings of {source['name']} date from {day}.")
     if snapshot.snapshot_date is None:
         yield _problem("undated_snapshot", "The census has no date, so its age is unknown.")

@@ -8,11 +8,11 @@ from sqlalchemy import Connection
 from prober.do_not_list import DoNotList
 from prober.outcomes import RESOLVING, Outcome, Reason, UrlClass
 from publish.estimates import newcombe, wilson
-from publish.problems import census_problems, cycle_problems, lateness
+from publish.problems import census_problems, cycle_problems, lateness, stale_sources
 from storage.browsing import with_emptied_hosts
 from storage.cycles import Cycle, latest_published
 from storage.results import iso, tally
-from storage.snapshots import Snapshot, snapshot_by_id
+from storage.snapshots import Snapshot, current_snapshot, snapshot_by_id
 
 BUCKETS: Final = (Outcome.RESPONDED.value, Outcome.BOT_FILTERED.value, Outcome.NO_RESPONSE.value)
 # A repository's 404 is a completed response, but says that the project's page is gone.
@@ -41,8 +41,10 @@ def build_report(
     problems = [
         *cycle_problems(cycle, counted, removed),
         *census_problems(snapshot, cycle.started_at.date()),
-        *(lateness(cycle, now) if latest and latest.id == cycle.id else ()),
     ]
+    if latest and latest.id == cycle.id:
+        since = [*stale_sources(current_snapshot(connection) or snapshot), *lateness(cycle, now)]
+        problems += [problem for problem in since if problem not in problems]
     return {
         "cycle": cycle_summary(cycle),
         "census": census_summary(snapshot),

@@ -21,7 +21,8 @@ def check(
     """Check these URLs now, by a cycle's rules, and store no result."""
     from census.reading import read_census
     from observatory.checking import check_urls
-    from observatory.wiring import polite_client, run_async
+    from observatory.service import run_async
+    from observatory.wiring import polite_client
     from prober.errors import InputError
     from prober.settings import ProberSettings
     from storage.database import open_database

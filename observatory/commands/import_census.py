@@ -28,7 +28,8 @@ def import_(
 
     settings, database = ProberSettings.load(), open_database()
     if is_url(census):
-        from observatory.wiring import polite_client, run_async
+        from observatory.service import run_async
+        from observatory.wiring import polite_client
 
         async def download() -> Snapshot:
             async with polite_client(database, settings) as client:

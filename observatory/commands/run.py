@@ -25,8 +25,8 @@ def run(
     from observatory.cycling import in_charge, next_cycle
     from observatory.importing import import_census
     from observatory.reporting import print_cycle, require_complete
+    from observatory.service import run_async
     from observatory.watching import watched
-    from observatory.wiring import run_async
     from prober.errors import InputError
     from prober.settings import ProberSettings
     from scheduler.sampling import chosen_extent
@@ -46,6 +46,8 @@ def run(
                     await import_census(database, client, census, snapshot_date)
                 return await next_cycle(database, client, extent)
 
-    cycle = run_async(to_its_end())
+    cycle = run_async(
+        to_its_end(), "stopped; results are saved, and `observatory run` goes on from there"
+    )
     print_cycle(database, settings, cycle.id, as_json=as_json)
     require_complete(cycle)

@@ -1,0 +1,86 @@
+"""Opening a database: migrations, and what goes wrong."""
+
+import importlib
+import pkgutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import text
+
+import storage
+from prober.errors import InputError, ObservatoryError
+from storage.database import DatabaseAway, StorageError, open_database
+from storage.schema import revisions
+from storage.state import recall, remember
+from storage.tables import metadata
+from tests.services import free_port
+
+
+def test_the_migrations_make_exactly_the_declared_tables(database):
+    for module in pkgutil.iter_modules(storage.__path__, "storage."):
+        importlib.import_module(module.name)
+    with database.read() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_programs_that_start_together_all_get_one_schema(cli, database_url):
+    cli.set(database_url=database_url)
+    for started in [cli.start("cycle", "list", "--json") for _ in range(3)]:
+        assert started.finish().json() == []
+    database = open_database(database_url)
+    with database.read() as connection:
+        assert connection.scalars(text("SELECT * FROM alembic_version")).all() == revisions()[-1:]
+    database.close()
+
+
+def test_a_database_from_a_later_release_is_refused(database, database_url):
+    with database.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    with pytest.raises(ObservatoryError, match=r"format 9999.*upgrade the program"):
+        open_database(database_url)
+
+
+def test_a_failed_transaction_stores_nothing(database):
+    with pytest.raises(ZeroDivisionError), database.write() as connection:
+        remember(connection, "a", 1)
+        remember(connection, "b", 1 / 0)
+    with database.read() as connection:
+        assert recall(connection, "a") is None
+
+
+def test_a_read_sees_one_moment_and_holds_up_no_writer(database):
+    def store(value):
+        with database.write() as connection:
+            remember(connection, "a", value)
+
+    store(1)
+    with database.read() as connection, ThreadPoolExecutor() as other:
+        assert recall(connection, "a") == 1
+        other.submit(store, 2).result()
+        assert recall(connection, "a") == 1
+    with database.read() as connection:
+        assert recall(connection, "a") == 2
+
+
+@pytest.mark.parametrize(
+    "url", ["mysql://a/b", "sqlite://", "sqlite:///:memory:", "a.db", "a://b:c"]
+)
+def test_other_urls_are_bad_input(url):
+    with pytest.raises(InputError, match="OBSERVATORY_DATABASE_URL must be"):
+        open_database(url)
+
+
+def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
+    file = tmp_path / "notes.txt"
+    file.write_text("notes " * 100)
+    with pytest.raises(StorageError, match=r"notes\.txt.*not a database"):
+        open_database(f"sqlite:///{file}")
+    assert file.read_text() == "notes " * 100
+
+
+def test_a_server_that_is_away_is_told_apart_and_its_password_is_not_shown():
+    with pytest.raises(DatabaseAway) as raised:
+        open_database(f"postgresql://ada:secret@127.0.0.1:{free_port()}/a")
+    assert "secret" not in str(raised.value)
