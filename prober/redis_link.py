@@ -41,10 +41,26 @@ class Absence:
         self.is_on = False
 
 
+class _Cancellable(redis.asyncio.connection.AbstractConnection):
+    """redis-py writes under `wait_for`, which on Python 3.11 can swallow a cancellation."""
+
+    async def send_packed_command(self, command: Any, check_health: bool = True) -> None:
+        task = asyncio.current_task()
+        assert task is not None
+        cancellations = task.cancelling()
+        try:
+            await super().send_packed_command(command, check_health)
+        finally:
+            if task.cancelling() > cancellations:
+                await self.disconnect(nowait=True)  # its reply will never be read
+                raise asyncio.CancelledError
+
+
 @asynccontextmanager
 async def open_redis(url: str, *, patient: bool = False) -> AsyncIterator[redis.asyncio.Redis]:
     """A Redis that has answered. A service is `patient`, and waits for one that is away."""
     pool = _pool(redis.asyncio.BlockingConnectionPool.from_url, url)
+    pool.connection_class = type("Connection", (_Cancellable, pool.connection_class), {})
     client, absence = redis.asyncio.Redis(connection_pool=pool), Absence("waiting for it")
     try:
         while True:

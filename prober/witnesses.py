@@ -66,7 +66,8 @@ class Witnesses:
         if self._watcher is None or self._watcher.done():
             self._watcher = asyncio.create_task(self._watch())
         try:
-            await asyncio.wait_for(proven, self._patience)
+            async with asyncio.timeout(self._patience):
+                await proven
         except TimeoutError:
             raise Outage(
                 f"no host has answered for {self._patience:g} s, so our own network may be out"
