@@ -2,8 +2,9 @@
 # Installs the programs that the tests start, if they are missing, with apt or Homebrew.
 set -euo pipefail
 shopt -s nullglob
+cd "$(dirname "$0")/.."
 
-for folder in /usr/lib/postgresql/*/bin /usr/sbin \
+for folder in /usr/lib/postgresql/*/bin /usr/sbin /usr/libexec/docker/cli-plugins .venv/compose/bin \
   {/opt/homebrew,/usr/local,/home/linuxbrew/.linuxbrew}/opt/postgresql*/bin; do
   PATH=$PATH:$folder
 done
@@ -13,12 +14,19 @@ have() {
   return 1
 }
 
+# Only its `config` is run, so no Docker engine is needed. Debian's version is too old.
+if ! have docker-compose && have micromamba; then
+  micromamba create --yes --quiet --prefix "$PWD/.venv/compose" --channel conda-forge \
+    docker-compose || echo "docker-compose could not be installed." >&2
+fi
+
 debian=() homebrew=()
 have initdb || debian+=(postgresql) homebrew+=(postgresql@17)
 have redis-server valkey-server || debian+=(redis-server) homebrew+=(redis)
 { have prometheus && have promtool; } || debian+=(prometheus) homebrew+=(prometheus)
 have alertmanager prometheus-alertmanager || debian+=(prometheus-alertmanager)
 have chromium chromium-browser google-chrome || debian+=(chromium) homebrew+=(chromium)
+have wget || debian+=(wget) homebrew+=(wget)
 
 ((${#debian[@]})) || exit 0
 
@@ -28,12 +36,18 @@ as_root() {
 
 install_with_apt() {
   as_root apt-get update -qq || return
+  # In later releases, promtool is a package of its own.
+  if ! have promtool && apt-cache show promtool 2>/dev/null | grep '^Version' >/dev/null; then
+    debian+=(promtool)
+  fi
   as_root env DEBIAN_FRONTEND=noninteractive \
     apt-get install -qq --no-install-recommends "${debian[@]}" >/dev/null || return
   # Debian starts each new server, some on every interface. The tests start their own.
   [[ -d /run/systemd/system ]] || return 0
   for package in "${debian[@]}"; do
-    [[ $package == chromium ]] || as_root systemctl disable --now --quiet "$package"
+    case $package in
+      postgresql | redis-server | prometheus*) as_root systemctl disable --now --quiet "$package" ;;
+    esac
   done
 }
 

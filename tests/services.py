@@ -17,24 +17,26 @@ import psycopg
 import pytest
 import redis
 
-# Debian and Homebrew both keep Postgres's server programs off the PATH.
+# Where Debian and Homebrew keep programs that are off the PATH.
 OFF_PATH = (
     "usr/lib/postgresql/*/bin",
     "opt/homebrew/opt/postgresql*/bin",
     "usr/local/opt/postgresql*/bin",
     "home/linuxbrew/.linuxbrew/opt/postgresql*/bin",
     "usr/sbin",
+    "usr/libexec/docker/cli-plugins",
 )
+OWN_COMPOSE = Path(__file__).parents[1] / ".venv/compose/bin"  # see install-programs.sh
 
 
 def program(*names):
     """The first of these programs that is installed. If none is: a failure in CI, else a skip."""
     folders = [str(found) for glob in OFF_PATH for found in sorted(Path("/").glob(glob))[::-1]]
-    search = os.pathsep.join([os.environ.get("PATH", os.defpath), *folders])
+    search = os.pathsep.join([os.environ.get("PATH", os.defpath), *folders, str(OWN_COMPOSE)])
     for name in names:
         if found := shutil.which(name, path=search):
             return Path(found)
-    message = f"{names[0]} is not installed; `make test` installs it"
+    message = f"{names[0]} is not installed; `make test` installs what it can"
     if os.environ.get("CI", "").lower() not in ("", "0", "false"):
         pytest.fail(message, pytrace=False)
     pytest.skip(message)

@@ -1,6 +1,8 @@
 import pytest
 
-from tests.fleet.harness import Fleet
+pytest.register_assert_rewrite("tests.fleet.harness")
+
+from tests.fleet.harness import Fleet  # noqa: E402
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ from urllib.request import ProxyHandler, build_opener
 import psycopg
 from prometheus_client.parser import text_string_to_metric_families
 
+from prober.redis_link import blocking_redis
+from scheduler.fleet.headcount import count_heads
 from tests.services import wait_until
 
 BUSY = "host-0.test"
@@ -71,7 +73,8 @@ class Fleet:
         wait_until(lambda: len(self.web.requests(host)) >= goal, f"{count} requests to {host}")
 
     def await_workers(self, count):
-        wait_until(lambda: self.status()["fleet"]["workers"] == count, f"{count} workers")
+        with blocking_redis(self.redis.url) as redis:
+            wait_until(lambda: count_heads(redis).workers == count, f"{count} workers")
 
     def status(self):
         return self.cli("status", "--json").json()
@@ -107,7 +110,7 @@ class Fleet:
         requested = {self.web.url(r.host, r.target) for r in self.web.requests()}
         assert {url for url, reason in expected if reason == "ok"} <= requested
         assert self.web.breaches() == []
-        assert {host: n for host, n in self.repeats().items() if n > repeats} == {}
+        assert max(self.repeats().values()) <= repeats, self.repeats()
 
     @staticmethod
     def kill(*commands):

@@ -75,24 +75,24 @@ def test_a_do_not_list_entry_stops_every_worker_though_none_has_the_file(fleet):
 
 
 def test_a_second_run_exits_at_once_and_does_not_disturb_the_first(fleet):
-    fleet.add_directory()
+    fleet.add_directory(pages=20)
     fleet.worker()
     running = fleet.run()
-    fleet.await_requests(2)
+    fleet.await_requests(1)
     assert str(running.process.pid) in fleet.cli("run", code=1).stderr
     fleet.finish(running, repeats=0)
 
 
 def test_a_run_from_another_database_does_not_disturb_the_cycle_on_its_redis(fleet):
     """As when an operator sets REDIS_URL in a shell, and forgets DATABASE_URL."""
-    fleet.add_directory(pages=15)
+    fleet.add_directory(pages=30)
     fleet.web.add("other.test")
     fleet.worker()
     running = fleet.run()
     fleet.await_requests(2)
     census = fleet.cli.census([fleet.web.url("other.test")], "other.json")
     elsewhere = {"OBSERVATORY_DATABASE_URL": f"sqlite:///{fleet.cli.folder / 'other.db'}"}
-    fleet.cli.start("run", census, env=elsewhere)
+    assert "another database" in fleet.cli("run", census, env=elsewhere, code=1).stderr
     fleet.finish(running, repeats=0)
     assert "Redis has lost" not in running.stderr
 
@@ -103,7 +103,10 @@ def test_workers_stop_when_the_cycle_is_stopped(fleet, how):
     fleet.worker()
     running = fleet.run()
     fleet.await_requests(3)
-    running.process.terminate() if how == "SIGTERM" else fleet.cli("cycle", "abandon")
+    if how == "SIGTERM":
+        running.process.terminate()
+    else:
+        fleet.cli("cycle", "abandon")
     running.finish(code=1)
     time.sleep(2)
     asked = len(fleet.web.requests())

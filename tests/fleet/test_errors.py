@@ -1,5 +1,7 @@
 """What cannot be survived ends in a clear message, and no message holds a password."""
 
+import re
+
 import pytest
 
 from observatory.practice import reply
@@ -55,13 +57,12 @@ def test_a_job_that_keeps_killing_its_worker_is_named(fleet):
     assert len(fleet.web.requests()) == MOST_CRASHES
 
 
-@pytest.mark.parametrize("command", ["run", "worker", "scheduler", "status"])
-@pytest.mark.parametrize("server", ["redis", "database"])
+@pytest.mark.parametrize(
+    ("server", "command"),
+    [("redis", command) for command in ("run", "worker", "scheduler", "status")]
+    + [("database", command) for command in ("run", "scheduler", "status")],
+)
 def test_a_wrong_password_is_reported_and_not_shown(fleet, postgres, command, server):
-    if (command, server) == ("worker", "database"):
-        pytest.skip("a worker has no database")
-    fleet.add("a.test")
-    fleet.cli("import", fleet.cli.census(fleet.urls))
     name = f"OBSERVATORY_{server.upper()}_URL"
     right = fleet.redis.password if server == "redis" else postgres.password
     running = fleet.cli.start(command, env={name: fleet.cli.env[name].replace(right, WRONG)})
@@ -69,7 +70,8 @@ def test_a_wrong_password_is_reported_and_not_shown(fleet, postgres, command, se
     def said():
         return (running.stdout + running.stderr).lower()
 
-    wait_until(lambda: server in said(), f"a message that names {server}", 40)
+    cause = "cannot be reached" if (server, command) == ("redis", "status") else f"use .*{server}"
+    wait_until(lambda: re.search(cause, said()), f"a message that names {server}")
     fleet.kill(running)
     assert WRONG not in said()
     assert "traceback" not in said()

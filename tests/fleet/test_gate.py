@@ -1,7 +1,5 @@
 """One interval, one request in flight and one backoff per host, across every process."""
 
-import time
-
 import pytest
 
 from observatory.practice import after, in_turn, redirect, reply, text
@@ -119,7 +117,5 @@ def test_a_restarted_redis_waits_for_the_request_that_it_has_forgotten(fleet, sa
 def test_no_request_leaves_while_redis_is_unreachable(fleet):
     fleet.web.add("a.test")
     fleet.redis.stop()
-    waiting = check(fleet, "a.test", "/")
-    wait_until(lambda: "redis" in waiting.stderr.lower(), "word that Redis is away")
-    time.sleep(2)
+    assert "cannot use Redis" in check(fleet, "a.test", "/").finish(code=1).stderr
     assert fleet.web.requests() == []

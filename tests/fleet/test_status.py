@@ -14,7 +14,9 @@ def alarms(fleet, code):
 def test_status_shows_a_running_cycle_its_workers_and_hosts_in_backoff(fleet):
     fleet.add(BUSY, 120)
     fleet.add("limited.test", page=reply(429, "", {"Retry-After": "3600"}))
-    fleet.worker(), fleet.worker(), fleet.run()
+    fleet.worker()
+    fleet.worker()
+    fleet.run()
     fleet.await_workers(2)
     fleet.await_requests(4)
     wait_until(lambda: fleet.status()["hosts_in_backoff"], "a host in backoff")
