@@ -5,15 +5,18 @@ JOBS ?= 6
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile \
 	--constraint requirements.lock --editable
-# On every core, which pip does not do. Without bytecode, each command takes seconds to start.
-COMPILE := $(BIN)/python -m compileall -qq -j 0 .venv/lib $(dir $(wildcard */__init__.py)) || true
+# Where Python may not write bytecode by itself, each command would take seconds to start.
+COMPILE := $(BIN)/python -m compileall -qq -x '/(setuptools|geodata|carrierdata)/' \
+	$(dir $(wildcard */__init__.py)) .venv/lib || true
 
 .PHONY: demo install test lint bench
 
-demo: install
-	$(BIN)/observatory demo
+# The demo mostly waits on its hosts' intervals, so the compiling is done meanwhile.
+demo: .venv/runtime.stamp
+	@{ $(COMPILE); } & $(BIN)/observatory demo && wait
 
 install: .venv/runtime.stamp
+	@$(COMPILE)
 
 test: .venv/dev.stamp
 	tests/install-programs.sh
@@ -34,7 +37,6 @@ $(BIN)/pip:
 
 .venv/runtime.stamp: pyproject.toml requirements.lock | $(BIN)/pip
 	$(INSTALL) .
-	@$(COMPILE)
 	@touch $@
 
 .venv/dev.stamp: pyproject.toml requirements.lock | $(BIN)/pip
