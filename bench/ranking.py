@@ -26,6 +26,9 @@ from publish.settings import SiteSettings
 from publish.site import Publisher
 from scoring.quality.facts import project_of
 from scoring.quality.item import CHOICES, INSTALL_ROUTES, RATING_AREAS
+from scoring.quality.items_file import read_items
+from scoring.quality.order import in_order
+from scoring.quality.score import score_items
 from storage.database import Database, open_database
 from storage.repositories import Repository, save_repositories
 from storage.snapshots import store_snapshot
@@ -100,7 +103,10 @@ def measure_ranking(items: list[dict], folder: Path) -> None:
             for name, wall, cpu in zip(runs, walls, cpus, strict=True)
         ],
     )
-    print_target("Seconds to rank", walls[0], most=2)
+    print_target("Seconds for the whole command", walls[0], most=2)
+    parsed, started = read_items(file), time.perf_counter()
+    in_order(score_items(parsed, AS_OF))
+    print_target("Seconds to score and order alone", time.perf_counter() - started, most=2)
 
 
 def store(database: Database, census: Census, chance: random.Random) -> int:
