@@ -14,6 +14,7 @@ import pytest
 
 from observatory.practice import reply, text
 from tests.deploy.stack import REQUIRED, Stack
+from tests.fleet.harness import distant_schedule
 from tests.harness import ROOT
 from tests.services import program, wait_until
 
@@ -67,6 +68,7 @@ def test_the_stack_runs_a_cycle_that_fills_the_dashboard_and_raises_an_alert(
         **environment,
         "ALERT_WEBHOOK_URL": f"http://127.0.0.1:{webhook.server_port}/alerts",
         "OBSERVATORY_CENSUS": "/data/census.json",
+        "OBSERVATORY_SCHEDULE": distant_schedule(),
         "OBSERVATORY_EXPORT_DIR": "/var/lib/observatory/site",
     }
     write_census(web, tmp_path / "data/census.json")

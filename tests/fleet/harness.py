@@ -5,6 +5,7 @@ import signal
 import subprocess
 from collections import Counter
 from contextlib import suppress
+from datetime import UTC, datetime
 from urllib.request import ProxyHandler, build_opener
 
 import psycopg
@@ -29,6 +30,11 @@ def signal_all(running, number):
             os.kill(pid, number)
 
 
+def distant_schedule():
+    """A weekly one that does not come round while a test runs."""
+    return f"0 1 * * {(datetime.now(UTC).isoweekday() + 3) % 7}"
+
+
 def scrape(port):
     """`{(name, *label values): value}`, or None if nothing is listening yet."""
     try:
@@ -43,7 +49,9 @@ class Fleet:
     def __init__(self, cli, web, redis, database_url):
         self.cli, self.web, self.redis = cli, web, redis
         self.urls = []
-        cli.set(redis_url=redis.url, database_url=database_url, timeout=5)
+        cli.set(
+            redis_url=redis.url, database_url=database_url, timeout=5, schedule=distant_schedule()
+        )
 
     def add(self, host, pages=1, **site):
         """Serve a host, and list that many of its pages."""

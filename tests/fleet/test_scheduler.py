@@ -2,23 +2,21 @@
 
 import json
 import time
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from observatory.practice import reply, text
 from tests.fleet.harness import BUSY
-from tests.services import wait_until
+from tests.services import Postgres, wait_until
 
 IDLE = "the next cycle starts at"
 
 
 @pytest.fixture
 def weekly(fleet):
-    """One complete cycle, a worker, and a weekly schedule that does not come round in the test."""
-    day = (datetime.now(UTC) + timedelta(days=3)).isoweekday() % 7
-    fleet.cli.set(schedule=f"0 1 * * {day}")
+    """One complete cycle, and a worker."""
     fleet.add(BUSY, 3)
     fleet.worker()
     fleet.run().finish()
@@ -76,6 +74,23 @@ def test_a_second_scheduler_takes_over_the_cycle_of_one_that_is_killed(weekly):
     weekly.kill(first)
     await_idle(weekly, ["complete"] * 2, second)
     assert weekly.repeats()["long.test"] <= 2
+
+
+def test_two_schedulers_finish_one_cycle_though_a_restart_of_postgres_drops_their_lock(fleet):
+    with Postgres() as postgres:
+        fleet.cli.set(database_url=postgres.url())
+        fleet.add_directory(pages=14)
+        unfinished = fleet.run()
+        wait_until(lambda: "waiting for a worker" in unfinished.stderr, "the cycle to start")
+        fleet.kill(unfinished)
+        schedulers = [fleet.cli.start("scheduler") for _ in range(2)]
+        wait_until(lambda: any("standing by" in x.stderr for x in schedulers), "one to stand by")
+        fleet.worker()
+        fleet.await_requests(3)
+        postgres.restart(down_for=2)
+        await_idle(fleet, ["complete"], *schedulers)
+        assert [row["reason"] for row in fleet.results()] == ["ok"] * len(fleet.urls)
+        assert max(fleet.repeats().values()) <= 2
 
 
 def test_a_cycle_held_for_an_outage_is_tried_again(fleet):
