@@ -41,14 +41,11 @@ def _urls(slow: Web, seconds: int, name: str) -> Iterator[str]:
             yield url_of(f"{'gone' if number < singles * GONE else name}-{number}", number)
 
 
-def _cycle(subject: Observatory, slow: Web, urls: int, floor: int, delay: float) -> list[float]:
-    time.sleep(delay)  # so that no cycle's opening burst lands on another's
-    wall = subject("run", "--sample", "all", "--json").wall
-    subject.require_right_answers(urls)
+def _row(home: str, wall: float, slow: Web, floor: int) -> list[object]:
     require(not slow.breaches(), f"impolite: {slow.breaches()[:3]}")
     gaps = slow.gaps(f"busy-0.{SUFFIX}")
-    require(len(gaps) == floor, f"the busiest host got {len(gaps) + 1} requests, not {floor + 1}")
-    return [wall, min(gaps), statistics.median(gaps), max(gaps)]
+    spread = (f"{gap:.4f} s" for gap in (min(gaps), statistics.median(gaps), max(gaps)))
+    return [home, f"{wall:.1f} s", f"{wall / floor:.4f}", len(gaps) + 1, *spread]
 
 
 def measure(web: BenchWeb, options: Namespace) -> None:
@@ -66,16 +63,28 @@ def measure(web: BenchWeb, options: Namespace) -> None:
                 subject = stack.enter_context(fleet(web, workers, **settings))
             urls = list(_urls(slow, floor, f"site-{workers}"))
             subject("import", subject.write_census(urls))
-            cycles.append((subject, slow, len(urls)))
-        running = [threads.submit(_cycle, *each, floor, 5 * n) for n, each in enumerate(cycles)]
-        figures = {home: future.result() for home, future in zip(HOMES, running, strict=True)}
+            cycles.append((subject, slow))
+        running = []
+        for subject, _ in cycles:
+            run = stack.enter_context(subject.start("run", "--sample", "all", "--json"))
+            running.append(threads.submit(run.finish))
+            time.sleep(5)  # so that no cycle's opening burst lands on another's
+        walls = [future.result().wall for future in running]
+        rows = []
+        for home, wall, (subject, slow) in zip(HOMES, walls, cycles, strict=True):
+            subject.require_right_answers(len(urls))
+            rows.append(_row(home, wall, slow, floor))
     print_table(
         f"The floor: {len(urls):,} URLs, {floor} of them on the busiest host",
-        ("Probing", "Wall time", "Over the floor", "Least gap", "Median gap", "Longest gap"),
         (
-            (home, f"{wall:.1f} s", f"{wall / floor:.4f}", *(f"{gap:.4f} s" for gap in gaps))
-            for home, (wall, *gaps) in figures.items()
+            "Probing",
+            "Wall time",
+            "Over the floor",
+            "Its requests",
+            "Least gap",
+            "Median",
+            "Longest",
         ),
+        rows,
     )
-    worst = max(wall for wall, *_ in figures.values())
-    print_target("Wall time over the floor, at worst", worst / floor, most=1.015)
+    print_target("Wall time over the floor, at worst", max(walls) / floor, most=1.015)

@@ -14,6 +14,7 @@ from prober.outcomes import Outcome, Reason
 from prober.replies import Failure
 from prober.robots_files import robots_url
 from prober.sender import Request, Sender
+from prober.urls import host_of
 
 MOST_CONTROLS: Final = 20
 _GRACE: Final = 0.5  # for an ordinary check to supply the witness
@@ -122,7 +123,10 @@ class Witnesses:
                 log.warning("hosts that answered before are silent: pausing until one answers")
 
     async def _fails(self, origins: deque[str]) -> bool:
-        origins.rotate(1)
+        # A turn taken from a host that sets the cycle's length would make the cycle longer.
+        leading = self._sender.slots.favoured
+        is_free = (host_of(f"{origin}/") not in leading for origin in reversed(origins))
+        origins.rotate(next((steps for steps, free in enumerate(is_free, 1) if free), 1))
         deadline = time.time() + _TURN_WITHIN
         self._failed.add(origin := origins[0])
         request = Request(robots_url(origin), 0, 0, fresh=True, last=True, deadline=deadline)

@@ -133,3 +133,10 @@ def test_a_large_host_that_never_answers_holds_the_cycle(cycles, web, cli):
     assert "large.test" in done.stderr
     cli("cycle", "abandon")
     assert cycles.statuses() == ["abandoned"]
+
+
+def test_controls_take_no_turns_from_the_busiest_host(cycles, web):
+    urls = cycles.site("busiest.test", 12) + cycles.site("other.test")
+    cycles.run(urls + cycles.site("gone.test", address=None))
+    assert cycles.reasons() == {"ok": 13, "dns": 1}
+    assert web.targets("busiest.test").count("/robots.txt") == 1
