@@ -32,7 +32,7 @@ def _counters(subject: Fleet) -> dict[tuple[str, str], float]:
         ("Redis CPU", "seconds"): info["used_cpu_sys"] + info["used_cpu_user"],
         ("Redis commands, with those in scripts", "count"): info["total_commands_processed"],
         ("Redis traffic", "bytes"): info["total_net_input_bytes"] + info["total_net_output_bytes"],
-        ("Redis peak memory", "bytes"): info["used_memory_peak"],
+        ("Redis memory at its peak", "bytes"): info["used_memory_peak"],
         ("Postgres CPU", "seconds"): cpu_so_far(subject.postgres.process.pid),
         ("Postgres writing transactions", "count"): transactions,
         ("Postgres write-ahead log", "bytes"): float(log),
@@ -71,4 +71,4 @@ def measure(web: BenchWeb, options: Namespace) -> None:
         ("Cost", "A URL", "100 million, in proportion"),
         (_row(name, kind, total / count) for (name, kind), total in totals.items()),
     )
-    print(f"- The coordinator's peak memory: {running.megabytes:.0f} MB")
+    print(f"- The coordinator's peak memory: {running.memory}")

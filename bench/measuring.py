@@ -1,12 +1,14 @@
 """Running a program, accounting for what it used, and printing the figures."""
 
 import os
+import resource
 import shutil
 import signal
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +37,12 @@ class Usage:
     megabytes: float  # peak resident memory
     output: Path
 
+    @property
+    def memory(self) -> str:
+        """Linux starts a child's peak at its parent's, so one that is no higher is only a bound."""
+        ours = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+        return f"{'at most ' * (self.megabytes <= ours)}{self.megabytes:.0f} MB"
+
 
 class Process:
     """Starts at once. Leaving its `with` block ends it and its children."""
@@ -61,7 +69,8 @@ class Process:
 
     def __exit__(self, *_: object) -> None:
         if self._process.returncode is None:
-            os.killpg(self.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(self.pid, signal.SIGKILL)
             self._process.wait()
 
     def finish(self, codes: Iterable[int] = (0,)) -> Usage:

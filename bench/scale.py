@@ -62,7 +62,7 @@ def measure(web: BenchWeb, options: Namespace) -> None:
                 f"{used.wall:.1f} s",
                 f"{used.wall / count * 1e6:,.1f} µs",
                 f"{used.cpu / count * 1e6:,.1f} µs",
-                f"{used.megabytes:.0f} MB",
+                used.memory,
             )
             for count, steps in figures.items()
             for step, used in steps.items()

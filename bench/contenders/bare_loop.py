@@ -29,5 +29,5 @@ async def main(urls: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(20_000, 20, 20)  # as the observatory does
+    gc.set_threshold(50_000, 20, 20)  # as the observatory does
     uvloop.run(main(Path(sys.argv[1]).read_text().split()))
