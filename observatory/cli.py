@@ -53,7 +53,7 @@ def _with_whole_summaries(command: Any) -> Any:
 
 def main() -> None:
     # Imports and cycles allocate much and free little; the default threshold costs a tenth of CPU.
-    gc.set_threshold(20_000, 20, 20)
+    gc.set_threshold(50_000, 20, 20)
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron's locale may be ASCII
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -11,6 +11,7 @@ from prober.pace import MIN_INTERVAL, UNKNOWN, Pace
 Change = Callable[[Pace, float], Pace]  # from the pace and the gate's time
 PaceListener = Callable[[str, Pace], None]
 
+_TICK: Final = 0.03
 _REMEMBERED_SECONDS: Final = 60.0
 
 
@@ -55,6 +56,11 @@ async def sleep_until(moment: float) -> None:
     """The event loop rounds its timers to milliseconds, and may wake early."""
     while (left := moment - time.monotonic()) > 0:
         await asyncio.sleep(max(left, 0.001))
+
+
+def next_tick(moment: float) -> float:
+    """Work that is in no hurry waits for a shared tick, so the process wakes less often."""
+    return (moment // _TICK + 1) * _TICK
 
 
 class Paces:

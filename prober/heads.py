@@ -6,6 +6,7 @@ from typing import Final, NamedTuple
 MAX_HEAD: Final = 512 * 1024
 END_OF_HEAD: Final = re.compile(rb"\n\r?\n")
 _STATUS_LINE: Final = re.compile(rb"HTTP/(\d)(?:\.(\d))? +([1-9]\d\d)(?![^ \t\r\n])", re.IGNORECASE)
+_MAX_VALUE: Final = 16 * 1024  # of a repeated header, once joined
 _NO_BODY: Final = frozenset({101, 204, 304})
 
 
@@ -13,6 +14,7 @@ class Head(NamedTuple):
     status: int
     headers: dict[str, str]
     persistent: bool  # the server will take another request on this connection
+    length: int | None  # of the body, if the head says
 
     @property
     def is_interim(self) -> bool:
@@ -20,17 +22,12 @@ class Head(NamedTuple):
 
     def framing(self) -> bytes:
         """A well-formed head that says only where the body ends."""
-        lengths = {part.strip() for part in self.headers.get("content-length", "").split(",")}
-        length = lengths.pop() if len(lengths) == 1 else ""
-        if self.status in _NO_BODY:
-            ending = "Content-Length: 0"
-        elif "chunked" in self.headers.get("transfer-encoding", "").lower():
-            ending = "Transfer-Encoding: chunked"
-        elif length.isascii() and length.isdecimal() and len(length) < 19:
-            ending = f"Content-Length: {length}"
-        else:
-            ending = "Connection: close"
-        return f"HTTP/1.1 200 OK\r\n{ending}\r\n\r\n".encode()
+        if self.length is not None:
+            return b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % self.length
+        ending = (
+            b"Transfer-Encoding: chunked" if _is_chunked(self.headers) else b"Connection: close"
+        )
+        return b"HTTP/1.1 200 OK\r\n%s\r\n\r\n" % ending
 
 
 def may_become_head(data: bytes) -> bool:
@@ -45,11 +42,24 @@ def parse_head(data: bytes) -> Head | None:
     line = _STATUS_LINE.match(data)
     if not line:
         return None
-    values: dict[str, list[str]] = {}
+    headers: dict[str, str] = {}
     for text in data.decode(errors="replace").split("\n")[1:]:
         name, colon, value = text.partition(":")
-        if colon and not name.startswith((" ", "\t")):
-            values.setdefault(name.rstrip().lower(), []).append(value.strip())
-    headers = {name: ", ".join(dict.fromkeys(parts)) for name, parts in values.items()}
-    closing = "close" in headers.get("connection", "").lower() or line[3] == b"101"
-    return Head(int(line[3]), headers, (line[1], line[2]) == (b"1", b"1") and not closing)
+        if colon and name[:1] not in " \t":
+            name, value = name.rstrip().lower(), value.strip()
+            if (earlier := headers.setdefault(name, value)) != value:
+                headers[name] = f"{earlier}, {value}"[:_MAX_VALUE]
+    status = int(line[3])
+    closing = "close" in headers.get("connection", "").lower() or status == 101
+    persistent = line[1] == line[2] == b"1" and not closing
+    return Head(status, headers, persistent, 0 if status in _NO_BODY else _length(headers))
+
+
+def _is_chunked(headers: dict[str, str]) -> bool:
+    return "chunked" in headers.get("transfer-encoding", "").lower()
+
+
+def _length(headers: dict[str, str]) -> int | None:
+    length = headers.get("content-length", "")
+    is_number = length.isascii() and length.isdecimal() and len(length) < 19
+    return int(length) if is_number and not _is_chunked(headers) else None

@@ -14,6 +14,7 @@ import structlog
 from metrics.probing import CHECKS
 from prober.classify import classify
 from prober.client import Client
+from prober.gate import next_tick, sleep_until
 from prober.outcomes import Outcome, Reason, Via
 from prober.pace import ROBOTS_LIFE
 from prober.replies import Failure, Reply
@@ -29,7 +30,7 @@ BODY_LIMIT: Final = 64 * 1024
 BODY_SECONDS: Final = 2.0
 FIRST_SETTLED: Final = 10  # URLs that a failed robots.txt decides; each further failure, twice that
 MOST_HOSTS: Final = 5000  # begun and not finished, most of them asleep
-_HOSTS_PER_PASS: Final = 8
+_HOSTS_PER_TICK: Final = 32
 _MOST_VOIDED: Final = 3
 # We did not ask, so asking again would not help.
 _NOT_SENT: Final = frozenset(
@@ -71,13 +72,14 @@ class Probing:
 
     async def _run(self, work: AsyncIterable[HostWork], leading: Container[str]) -> None:
         async with task_group() as hosts:
-            begun = 0
+            room = _HOSTS_PER_TICK
             async for one in work:
-                # A few per pass of the event loop: a busy loop would make every turn late.
-                if (begun := begun + 1) % _HOSTS_PER_PASS == 0:
-                    await asyncio.sleep(0.002)
-                while self.hosts >= MOST_HOSTS or not self._client.sender.has_room:
-                    await asyncio.sleep(0.01)
+                # In groups, since the same step for many hosts in a row is much cheaper; in small
+                # ones, since a busy loop would make every turn late.
+                while not room or self.hosts >= MOST_HOSTS or not self._client.sender.has_room:
+                    await sleep_until(next_tick(time.monotonic()))
+                    room = _HOSTS_PER_TICK
+                room -= 1
                 self.hosts += 1
                 hosts.create_task(self._host(one, one.host in leading))
             self.all_begun = True
@@ -92,8 +94,10 @@ class Probing:
                 sender.slots.favouring(work.host) if leads else nullcontext(),
                 asyncio.TaskGroup() as tasks,
             ):
-                for origin, targets in origins.items():
+                first, *others = origins.items()
+                for origin, targets in others:
                     tasks.create_task(self._origin(origin, targets, tasks))
+                await self._origin(*first, tasks)
         finally:
             self.hosts -= 1
             sender.hang_up(work.host)

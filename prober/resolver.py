@@ -9,7 +9,10 @@ import pycares
 
 _NAMES_PER_CHANNEL: Final = 20_000  # bounds the cache's memory
 # With a search domain, a name that is gone could resolve to a machine of our own.
-_FLAGS: Final = pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS
+_FLAGS: Final = pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS | pycares.ARES_FLAG_STAYOPEN
+# c-ares shortens its first wait to a quarter of a second when most answers are quick. With its
+# usual three tries it would give up on a slow name long before our own timeout.
+_TRIES: Final = 7
 
 
 class LookUpFailed(Exception):
@@ -18,7 +21,7 @@ class LookUpFailed(Exception):
 
 class _Channel:
     def __init__(self, nameservers: Sequence[str]) -> None:
-        self.resolver = aiodns.DNSResolver(nameservers or None, flags=_FLAGS)
+        self.resolver = aiodns.DNSResolver(nameservers or None, flags=_FLAGS, tries=_TRIES)
         self.asked: set[str] = set()
         self.users = 0
 

@@ -5,6 +5,7 @@ import math
 import time
 from collections import OrderedDict
 from dataclasses import replace
+from functools import lru_cache
 from typing import Final
 from weakref import WeakValueDictionary
 
@@ -20,6 +21,9 @@ from prober.urls import host_of, origin_of, redirect_target
 
 MAX_REDIRECTS: Final = 5
 _ORIGINS_KEPT: Final = 2000
+# Hosting platforms serve one short file on thousands of hosts.
+_SHORT: Final = 2048
+_parse_short: Final = lru_cache(maxsize=256)(Rules.parse)
 _NEVER_RULES: Final = ("html", "json", "event-stream")
 
 
@@ -37,7 +41,7 @@ def judge(reply: Reply) -> Rules | Failure | None:
     if 200 <= status < 300:
         kind = reply.headers.get("content-type", "").lower()
         if reply.complete or len(reply.body) >= MAX_BYTES or any(x in kind for x in _NEVER_RULES):
-            return Rules.parse(reply.body)
+            return (_parse_short if len(reply.body) < _SHORT else Rules.parse)(reply.body)
         return _unavailable(reply, "robots.txt was cut short, and the rest may forbid us")
     if 300 <= status < 400:
         return None

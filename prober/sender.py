@@ -11,7 +11,7 @@ from typing import Final
 from metrics.probing import DURATION_OF, GAPS
 from prober.dialer import Dialed, Dialer
 from prober.failures import NETWORK_ERRORS, OurFault, Unanswered, explain
-from prober.gate import Change, Gate, Turn, Wait, sleep_until
+from prober.gate import Change, Gate, Turn, Wait, next_tick, sleep_until
 from prober.outcomes import Reason
 from prober.pace import MIN_INTERVAL, retry_after
 from prober.replies import Failure, Reply
@@ -120,7 +120,8 @@ class Sender:
             if wait > lead:
                 if wait > _IDLE_SECONDS:
                     self._drop_idle(line)
-                await sleep_until(line.due - lead)
+                in_no_hurry = request.last and lead == _LEAD
+                await sleep_until(next_tick(line.due) if in_no_hurry else line.due - lead)
                 continue
             try:
                 async with self.slots.one(host):

@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Final
 
-from prober.markup import Page, read_page
+from prober.markup import Element, Page, read_page
 from prober.outcomes import Reason
 from prober.replies import Reply
 
@@ -27,9 +27,6 @@ class Evidence:
         self.status = reply.status
         self.headers = reply.headers
         self.body = reply.body if len(reply.body) < SHORT_BODY else b""
-
-    def mentions(self, marker: str) -> bool:
-        return marker.encode() in self.body
 
     @cached_property
     def page(self) -> Page:
@@ -56,93 +53,103 @@ class Evidence:
                 yield element.name, url
 
 
-Marker = Callable[[Evidence], bool]
+@dataclass(frozen=True, slots=True)
+class Marker:
+    """`test` is tried only on a reply that has this header, or these bytes in its body."""
+
+    test: Callable[[Evidence], bool]
+    header: str = ""
+    mention: bytes = b""
+
+    def matches(self, seen: Evidence) -> bool:
+        hinted = self.header in seen.headers if self.header else self.mention in seen.body
+        return hinted and self.test(seen)
+
+
+def _mentioning(text: str, test: Callable[[Evidence], bool]) -> Marker:
+    return Marker(test, mention=text.encode())
+
+
+def _in_an_element(text: str, test: Callable[[Element], bool]) -> Marker:
+    return _mentioning(text, lambda seen: any(map(test, seen.page.elements)))
 
 
 def header(name: str, *values: str, but: str = "") -> Marker:
     """The header has one of these values; with none given, any value `but` that one."""
 
-    def matches(seen: Evidence) -> bool:
-        if name not in seen.headers:
-            return False
+    def test(seen: Evidence) -> bool:
         found = {part.strip() for part in seen.headers[name].lower().split(",")}
         return not found.isdisjoint(values) if values else found != {but}
 
-    return matches
+    return Marker(test, header=name)
 
 
 def header_starting(prefix: str) -> Marker:
-    return lambda seen: any(name.startswith(prefix) for name in seen.headers)
+    return Marker(lambda seen: any(name.startswith(prefix) for name in seen.headers))
 
 
 def title(text: str) -> Marker:
     """Any app can show any title, so a row never rests on this alone."""
     start = text.split()[0].lower().encode()
-    return lambda seen: start in seen.body.lower() and seen.page.title.lower() == text.lower()
+    return Marker(
+        lambda seen: start in seen.body.lower() and seen.page.title.lower() == text.lower()
+    )
 
 
 def script_using(name: str) -> Marker:
     """In code that runs: pages carry their own text in JSON scripts and string literals."""
-    return lambda seen: (
-        seen.mentions(name)
-        and any(
+    return _in_an_element(
+        name,
+        lambda element: (
             element.name == "script"
             and "json" not in element.attributes.get("type", "").lower()
             and name in _JS_STRING.sub("", element.content)
-            for element in seen.page.elements
-        )
+        ),
     )
 
 
 def loads(part: str, *tags: str) -> Marker:
-    return lambda seen: (
-        seen.mentions(part) and any(tag in tags and part in url for tag, url in seen.assets())
+    return _mentioning(
+        part, lambda seen: any(tag in tags and part in url for tag, url in seen.assets())
     )
 
 
 def attribute(tag: str | None, name: str, value: str) -> Marker:
-    return lambda seen: (
-        seen.mentions(value)
-        and any(
-            tag in (None, element.name) and element.attributes.get(name) == value
-            for element in seen.page.elements
-        )
+    return _in_an_element(
+        value, lambda element: tag in (None, element.name) and element.attributes.get(name) == value
     )
 
 
 def refreshes_to(path: str) -> Marker:
-    return lambda seen: (
-        seen.mentions(path)
-        and any(
+    return _in_an_element(
+        path,
+        lambda element: (
             element.attributes.get("http-equiv", "").lower() == "refresh"
             and path in element.attributes.get("content", "")
-            for element in seen.page.elements
-        )
+        ),
     )
 
 
 def json_key(key: str) -> Marker:
-    return lambda seen: seen.mentions(key) and key in seen.json
+    return _mentioning(key, lambda seen: key in seen.json)
 
 
 def starts_with(text: str) -> Marker:
-    return lambda seen: seen.body.startswith(text.encode())
+    return _mentioning(text, lambda seen: seen.body.startswith(text.encode()))
 
 
 def no_scripts_but(part: str) -> Marker:
     """Tells a challenge from an app's shell that carries the same vendor's beacon."""
-    return lambda seen: all(part in url for tag, url in seen.assets() if tag == "script")
+    return Marker(lambda seen: all(part in url for tag, url in seen.assets() if tag == "script"))
 
 
-def _blank(seen: Evidence) -> bool:
+def _is_blank(seen: Evidence) -> bool:
     return not seen.page.text and all(each.name in _SCAFFOLDING for each in seen.page.elements)
 
 
-def _imperva_incident(seen: Evidence) -> bool:
+def _is_imperva_notice(seen: Evidence) -> bool:
     """The notice is the whole page, where an article would have words of its own around it."""
     notice = r"(Request unsuccessful\. )?Incapsula incident ID:?[\s\d-]*"
-    if not seen.mentions("Incapsula incident ID"):
-        return False
     match = re.search if seen.status == 403 else re.fullmatch
     return match(notice, seen.page.text) is not None
 
@@ -150,9 +157,7 @@ def _imperva_incident(seen: Evidence) -> bool:
 def _railway_notice(message: str) -> Marker:
     """An app may use the same words, so they count only in the forms of Railway's own pages."""
 
-    def matches(seen: Evidence) -> bool:
-        if not seen.mentions(message):
-            return False
+    def test(seen: Evidence) -> bool:
         if seen.json:
             fields = (seen.json.get(key) for key in ("status", "code", "message"))
             return tuple(fields) == ("error", seen.status, message)
@@ -160,7 +165,7 @@ def _railway_notice(message: str) -> Marker:
             message in seen.page.text and "railway" in seen.page.text.lower()
         )
 
-    return matches
+    return _mentioning(message, test)
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,11 +177,6 @@ class Signature:
     markers: tuple[Marker, ...]
     statuses: Container[int] | None = None
 
-    def matches(self, seen: Evidence) -> bool:
-        if self.statuses is not None and seen.status not in self.statuses:
-            return False
-        return self.markers[0](seen) and all(marker(seen) for marker in self.markers[1:])
-
 
 def challenge(vendor: str, *markers: Marker, on: Container[int] | None = None) -> Signature:
     return Signature(vendor, Reason.CHALLENGE, markers, on)
@@ -186,6 +186,7 @@ def platform(vendor: str, *markers: Marker, on: Container[int] | None = None) ->
     return Signature(vendor, Reason.PLATFORM_ERROR, markers, on)
 
 
+_BLANK: Final = Marker(_is_blank)
 _IMPERVA: Final = "/_Incapsula_Resource"
 _FASTLY: Final = "/_fs-ch-"
 _VERCEL_ERRORS: Final = ("deployment_not_found", "deployment_disabled", "deployment_paused")
@@ -205,8 +206,8 @@ SIGNATURES: Final = (
     challenge("DataDome", loads("//geo.captcha-delivery.com/", "script", "iframe")),
     challenge("Akamai", json_key("sec-cp-challenge")),
     challenge("Akamai", attribute("iframe", "id", "sec-cpt-if")),
-    challenge("Imperva", _imperva_incident),
-    challenge("Imperva", loads(_IMPERVA, "script", "iframe"), no_scripts_but(_IMPERVA), _blank),
+    challenge("Imperva", _mentioning("Incapsula incident ID", _is_imperva_notice)),
+    challenge("Imperva", loads(_IMPERVA, "script", "iframe"), no_scripts_but(_IMPERVA), _BLANK),
     challenge("Imperva", loads(_IMPERVA, "iframe"), no_scripts_but(_IMPERVA)),
     challenge("PerimeterX", attribute(None, "id", "px-captcha")),
     challenge("PerimeterX", attribute("meta", "content", "px-captcha")),
@@ -215,7 +216,7 @@ SIGNATURES: Final = (
     challenge("DDoS-Guard", header("server", "ddos-guard"), title("DDOS-GUARD")),
     challenge("DDoS-Guard", loads("/ddos-guard/js-challenge", "script", "link", "iframe")),
     challenge("Fastly", loads(_FASTLY, "script", "link", "img"), title("Client Challenge")),
-    challenge("Fastly", loads(_FASTLY, "script", "link"), no_scripts_but(_FASTLY), _blank),
+    challenge("Fastly", loads(_FASTLY, "script", "link"), no_scripts_but(_FASTLY), _BLANK),
     challenge("SiteGround", header("sg-captcha", "challenge")),
     challenge("SiteGround", refreshes_to("/.well-known/sgcaptcha/")),
     challenge("Kasada", header_starting("x-kpsdk-"), on={403, 429}),
@@ -236,4 +237,15 @@ SIGNATURES: Final = (
 
 def recognise(reply: Reply) -> Signature | None:
     seen = Evidence(reply)
-    return next((signature for signature in SIGNATURES if signature.matches(seen)), None)
+    for name, mention, signature in _rows_for(reply.status):
+        # Nearly every reply fails this first look, which is why it is spelled out here.
+        hinted = name in seen.headers if name else mention in seen.body
+        if hinted and all(marker.matches(seen) for marker in signature.markers):
+            return signature
+    return None
+
+
+@cache
+def _rows_for(status: int) -> list[tuple[str, bytes, Signature]]:
+    rows = (row for row in SIGNATURES if row.statuses is None or status in row.statuses)
+    return [(row.markers[0].header, row.markers[0].mention, row) for row in rows]

@@ -48,7 +48,7 @@ class Slots:
         self._favours = 0
         self._free = asyncio.Semaphore(self.in_flight)
         self._domains: dict[str, _Domain] = {}
-        self._throttle = Throttler(settings.connect_rate, retry_interval=0.005)
+        self._throttle = Throttler(settings.connect_rate, retry_interval=0.03)
         self._throttle_queue = asyncio.Lock()  # the throttler polls, so only one waiter may
         self._handshakes = asyncio.Semaphore(max(self.in_flight // 8, _LEAST_HANDSHAKES))
         self._slow_handshake = min(settings.timeout / 2, _SLOW_HANDSHAKE)

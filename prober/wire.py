@@ -37,6 +37,7 @@ class Connection(ResponseHandler):
         self.origin = origin
         self._head: asyncio.Future[Head | Exception] | None = None
         self._start = b""  # of a reply whose head is not yet whole
+        self._whole: bytes | None = None  # a body that came with its head
         self._in_body = False
         self._spoiled = False
         self._unasked = b""  # from a server that speaks first
@@ -75,6 +76,10 @@ class Connection(ResponseHandler):
     async def body(self, head: Head, limit: int, seconds: float) -> tuple[bytes, bool]:
         """Up to `limit` bytes once decompressed, and whether that was all. Never raises."""
         body = Body(head.headers.get("content-encoding", ""), limit)
+        if self._whole is not None:
+            body.add(self._whole)
+            self._whole = None
+            return body.result()
         if not self._in_body:
             return b"", False
         _, stream = await self.read()  # there since the head was
@@ -113,8 +118,12 @@ class Connection(ResponseHandler):
             if head.is_interim:
                 self._start, searched = rest.lstrip(b"\r\n"), 0
                 continue
-            self._start, self._in_body = b"", True
+            self._start = b""
             self._head.set_result(head)
+            if len(rest) == head.length:
+                self._whole = rest
+                return
+            self._in_body = True
             self.set_response_params(read_until_eof=True, auto_decompress=False)
             # Fed apart, so that a fault after the body cannot lose the body.
             super().data_received(head.framing())

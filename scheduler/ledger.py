@@ -25,7 +25,7 @@ from storage.database import Database, DatabaseAway
 from storage.results import store_results
 from storage.withheld import withheld_in
 
-_ROWS_COUNTED_A_SECOND: Final = 12_000  # keeps counting to about a hundredth of a core
+_ROWS_COUNTED_A_SECOND: Final = 4000  # keeps counting to about a hundredth of a core
 _SLOW_HOSTS_WATCHED: Final = 500
 log: Final = structlog.get_logger()
 T = TypeVar("T")

@@ -72,10 +72,8 @@ def longest_queues(connection: Connection, cycle_id: int, also: Collection[str])
     """Unsettled URLs per host, for the hosts with the most and for `also`."""
     count = func.count()
     query = select(results.c.host, count).where(unsettled(cycle_id)).group_by(results.c.host)
-    queues = dict(connection.execute(query.order_by(count.desc()).limit(20)).all())
-    if also:
-        queues.update(connection.execute(query.where(results.c.host.in_(also))).all())
-    return queues
+    query = query.order_by(results.c.host.in_(also).desc(), count.desc()).limit(len(also) + 20)
+    return dict(connection.execute(query).all())
 
 
 def outcome_counts(connection: Connection, cycle_id: int) -> dict[str, int]:
