@@ -125,6 +125,8 @@ class Sender:
                 continue
             try:
                 async with self.slots.one(host):
+                    if self._is_removed(url) or time.time() >= request.deadline:
+                        continue  # it came about in the wait for a slot
                     offer = await self._gate.take(host, least=least, lead=lead, hold=hold)
                     if not isinstance(offer, Wait):
                         if answer := await self._in_turn(offer, host, line, request):
