@@ -1,6 +1,6 @@
 PYTHON ?= python3
 # Most tests wait on a host's one-second interval, so more processes than cores pays.
-JOBS ?= 6
+JOBS ?= 8
 
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile \
