@@ -69,8 +69,9 @@ class Scheduler:
     async def run_now(self) -> Cycle:
         async with in_charge(self._database(), self._settings) as client:
             cycle = await self._run(client)
-        if self._exporter:
-            await self._exporter.catch_up()
+            await self._export()
+            await self._enrich(client, cycle)
+        await self._export()
         return cycle
 
     async def _keep_time(self) -> None:
@@ -95,6 +96,7 @@ class Scheduler:
             if not await asyncio.to_thread(self._is_owed):  # another scheduler was quicker
                 return _POLL_SECONDS
             cycle = await self._run(client)
+            await self._enrich(client, cycle)
         return self._settings.outage_patience if cycle.hold == Hold.OUTAGE else 0
 
     def _is_owed(self) -> bool:
@@ -123,10 +125,6 @@ class Scheduler:
         )
         report = log.info if cycle.status == Status.COMPLETE else log.warning
         report(f"cycle {cycle.id} is {cycle.status}" + (f": {cycle.note}" if cycle.note else ""))
-        if cycle.status == Status.COMPLETE and self._is_collected():
-            await self._enrich(client)
-            if self._exporter:
-                self._exporter.mark_outdated()
         return cycle
 
     async def _refresh_census(self, client: Client) -> str | None:
@@ -154,12 +152,20 @@ class Scheduler:
         sources = snapshot.sources if snapshot and not self._terms.census else []
         return any(source["name"] in all_collectors() for source in sources)
 
-    async def _enrich(self, client: Client) -> None:
+    async def _enrich(self, client: Client, cycle: Cycle) -> None:
         """After the cycle, since it takes hours and no measurement depends on it."""
+        if cycle.status != Status.COMPLETE or not self._is_collected():
+            return
         until_next = self._schedule.next_after(datetime.now(UTC)).timestamp() - time.time()
         seconds = min(until_next, _LONGEST_ENRICHING)
         done = await enrich_repositories(self._database(), client, seconds=seconds)
         log.info("read repositories' facts", read=done.refreshed, left=done.left, stop=done.stopped)
+        if self._exporter and done.refreshed:
+            self._exporter.mark_outdated()
+
+    async def _export(self) -> None:
+        if self._exporter:
+            await self._exporter.catch_up()
 
     def _say(self, message: str) -> None:
         if message != self._said:
