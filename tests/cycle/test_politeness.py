@@ -147,7 +147,8 @@ def test_the_busiest_host_starts_first_and_never_queues(cycles, web, cli):
     running = cycles.start([*silent, *cycles.site("busiest.test", 6)])
     cycles.wait_for_pages(6)
     running.kill()
-    assert Counter(request.host[:6] for request in web.log) == {"busies": 7, "silent": 3}
+    meanwhile = [request for request in web.log if request.at <= cycles.pages()[-1].at]
+    assert Counter(request.host[:6] for request in meanwhile) == {"busies": 7, "silent": 3}
 
 
 def test_a_recheck_does_not_hold_up_its_host(cycles, web, cli):
