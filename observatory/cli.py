@@ -65,3 +65,5 @@ def main() -> None:
     except BrokenPipeError:  # as in `observatory results | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python spends a tenth of a second collecting what it is about to drop

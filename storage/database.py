@@ -2,6 +2,7 @@
 
 import sqlite3
 import time
+import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
@@ -42,6 +43,8 @@ class Database:
         self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.name = str(self.file or without_passwords(url.render_as_string()))
         self.engine = _sqlite(url) if self.file else _postgres(url)
+        # SQLite folds its log into the one file only when the last connection is closed.
+        weakref.finalize(self, self.engine.dispose)
         self._reading = self._writing = self.engine
         if self.file:
             self._writing = self.engine.execution_options(begin="BEGIN IMMEDIATE")

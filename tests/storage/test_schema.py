@@ -84,3 +84,8 @@ def test_a_server_that_is_away_is_told_apart_and_its_password_is_not_shown():
     with pytest.raises(DatabaseAway) as raised:
         open_database(f"postgresql://ada:secret@127.0.0.1:{free_port()}/a")
     assert "secret" not in str(raised.value)
+
+
+def test_a_command_leaves_one_whole_file_that_can_be_copied(cli):
+    cli("import", cli.census(["https://a.test/"]))
+    assert [file.name for file in cli.folder.glob("observatory.db*")] == ["observatory.db"]
