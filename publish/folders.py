@@ -5,6 +5,7 @@ import fcntl
 import os
 import shutil
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Final
@@ -12,6 +13,7 @@ from typing import Final
 from prober.errors import InputError, ObservatoryError
 
 MANIFEST: Final = ".observatory-export"  # marks a folder as ours, and lists the files that are
+_REMOVERS: Final = 16  # on some disks each removal waits a millisecond or two
 _AT_FDCWD: Final = -100
 _EXCHANGE: Final = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 
@@ -141,9 +143,13 @@ def _discard(folder: Path) -> None:
     """The manifest goes last, so that an interrupted removal is still known to be ours."""
     if not folder.exists():
         return
+    files = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    manifest = folder / MANIFEST
+    with ThreadPoolExecutor(_REMOVERS) as threads:
+        list(threads.map(Path.unlink, (file for file in files if file != manifest)))
     for child in folder.iterdir():
-        if child.is_dir() and not child.is_symlink():
-            shutil.rmtree(child)
-        elif child.name != MANIFEST:
+        if child.is_symlink():
             child.unlink()
+        elif child.is_dir():
+            shutil.rmtree(child)
     shutil.rmtree(folder)

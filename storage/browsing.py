@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Hashable, Iterator, Mapping
 from datetime import datetime
+from functools import cache
+from itertools import chain
 from typing import Any, Final, NamedTuple
 
 from sqlalchemy import Connection, func, select
@@ -10,7 +12,7 @@ from census.listing import Listing
 from prober.do_not_list import DoNotList
 from storage.cycles import PUBLISHED, Cycle, Status
 from storage.database import Database, DatabaseAway
-from storage.results import public_row
+from storage.results import RESULT_FIELDS, iso
 from storage.tables import cycles, listings, results, urls
 
 _CYCLES_STAMP: Final = select(
@@ -130,7 +132,7 @@ def published_checks(
     if rings is not None:
         query = query.where(results.c.ring.in_(rings))
     query = query.order_by(results.c.cycle_id.desc()).execution_options(yield_per=5000)
-    return map(Check._make, connection.execute(query))
+    return map(Check._make, chain.from_iterable(connection.execute(query).partitions()))
 
 
 def latest_checks(connection: Connection) -> dict[int, Check]:
@@ -152,7 +154,7 @@ def matching_results(
     conditions = [results.c[name] == value for name, value in filters.items() if value]
     query = select(results.c.position, results.c.ring).where(results.c.cycle_id == cycle_id)
     rows = connection.execute(query.where(*conditions).order_by(results.c.position))
-    return [(position, ring) for position, ring in rows]
+    return [(position, ring) for position, ring in rows.all()]
 
 
 def results_at(
@@ -162,10 +164,15 @@ def results_at(
     if not positions:
         return []
     span = results.c.position.between(min(positions), max(positions))
-    query = select(results).where(results.c.cycle_id == cycle_id, span).order_by(results.c.position)
-    wanted, names = set(positions), results.c.keys()
-    rows = connection.execute(query).all()
-    return [public_row(dict(zip(names, x, strict=True))) for x in rows if x.position in wanted]
+    columns = ["url_class" if field == "class" else field for field in RESULT_FIELDS]
+    query = select(*results.c[(*columns, "position")]).where(results.c.cycle_id == cycle_id, span)
+    wanted = set(positions)
+    stored = connection.execute(query.order_by(results.c.position)).all()
+    rows = [dict(zip(RESULT_FIELDS, row, strict=False)) for row in stored if row[-1] in wanted]
+    written = cache(iso)  # an export comes here with every row of every cycle
+    for row in rows:
+        row["checked_at"] = written(row["checked_at"].replace(microsecond=0))
+    return rows
 
 
 def has_url(connection: Connection, snapshot_id: int, ring: int) -> bool:

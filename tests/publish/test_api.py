@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 import pytest
 
 from publish.report import build_report
+from storage.results import result_rows
 from tests.publish.reading import get, get_csv, get_json
 from tests.publish.support import serving, store_census, store_cycle, withdraw
 
@@ -87,6 +88,8 @@ async def test_pages_hold_each_row_once(sqlite, measure):
         path = "/api/v1/cycles/1/results"
         whole = await get_json(client, path)
         pages = [await get_json(client, f"{path}?limit=3&page={n}") for n in (1, 2, 3, 2**31 - 1)]
+    with sqlite.read() as connection:
+        assert whole["results"] == list(result_rows(connection, 1))
     assert [len(page["results"]) for page in pages] == [3, 3, 1, 0]
     assert [row for page in pages for row in page["results"]] == whole["results"]
     assert {(page["total"], page["pages"]) for page in pages} == {(7, 3)}
