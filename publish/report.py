@@ -49,7 +49,7 @@ def build_report(
         "cycle": cycle_summary(cycle),
         "census": census_summary(snapshot),
         "classes": classes,
-        "provenance": {"census_sha256": snapshot.sha256, **cycle.provenance},
+        "provenance": {"census_sha256": snapshot.sha256, **_provenance(cycle, removed)},
         "trend": previous and trend_between(previous, cycle),
         "problems": problems,
     }
@@ -102,6 +102,15 @@ def trend_between(previous: Cycle, cycle: Cycle) -> dict[str, Any]:
             "snapshot_changed": previous.snapshot_id != cycle.snapshot_id,
         }
     return trend
+
+
+def _provenance(cycle: Cycle, removed: DoNotList) -> dict[str, Any]:
+    settings = dict(cycle.provenance["settings"])
+    if intervals := settings.get("host_intervals"):
+        settings["host_intervals"] = {
+            h: x for h, x in intervals.items() if not removed.blocks_host(h)
+        }
+    return {**cycle.provenance, "settings": settings}
 
 
 def _figures(counted: dict[str, Any], population: int) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from census.listing import Source
+from prober.do_not_list import DoNotList
 from publish.report import build_report
 from storage.database import open_database
 from tests.publish.support import store_census, store_cycle
@@ -72,3 +73,14 @@ def test_what_was_cut_short_is_counted_and_located(database):
     assert found["host_cut_short"].startswith("3 sampled URLs were left unchecked")
     assert found["host_cut_short"].endswith("(3 at a.test).")
     assert found["cycle_cut_short"].startswith("1 sampled URL was left unchecked")
+
+
+def test_a_removed_host_is_named_nowhere_and_still_counted(database):
+    store_census(database, URLS)
+    settings = {"host_intervals": {"a.test": 5, "b.test": 2}}
+    cycle = store_cycle(database, {URLS[0]: "host_backoff"}, settings=settings)
+    with database.read() as connection:
+        report = build_report(connection, cycle, FINISHED, DoNotList(["a.test"]))
+    assert "a.test" not in str(report)
+    assert report["provenance"]["settings"]["host_intervals"] == {"b.test": 2}
+    assert report["classes"]["homepage"]["sampled"] == 10
