@@ -1,7 +1,9 @@
 """Running a command's coroutine until it ends or is told to stop."""
 
 import asyncio
+import ctypes
 import os
+import platform
 import signal
 import threading
 from collections.abc import Coroutine
@@ -13,6 +15,7 @@ from observatory.logs import start_logging
 from prober.errors import ObservatoryError
 
 _STOP_WITHIN: Final = 4.5
+_M_MMAP_THRESHOLD: Final = -3
 T = TypeVar("T")
 
 
@@ -23,6 +26,7 @@ class Stopped(ObservatoryError):
 def run_async(main: Coroutine[Any, Any, T], when_stopped: str = "stopped") -> T:
     """Ctrl-C and SIGTERM cancel it, so that it can save what it knows, and then raise Stopped."""
     start_logging()
+    _keep_large_buffers_off_the_heap()
     # A transaction that is cut off rolls back, so even this last resort loses nothing stored.
     last_resort = threading.Timer(_STOP_WITHIN, os._exit, [Stopped.exit_code])
     last_resort.daemon = True
@@ -44,6 +48,15 @@ def run_async(main: Coroutine[Any, Any, T], when_stopped: str = "stopped") -> T:
             raise Stopped(when_stopped) from None
 
     return uvloop.run(until_stopped())
+
+
+def _keep_large_buffers_off_the_heap() -> None:
+    """Each TLS connection has a 256 KiB buffer, and touches little of it.
+
+    Left to itself, glibc soon serves those from its heap, where every page ends up resident.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_THRESHOLD, 200_000)
 
 
 def _report_unless_harmless(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:

@@ -11,7 +11,7 @@ from prober.pace import MIN_INTERVAL, UNKNOWN, Pace
 Change = Callable[[Pace, float], Pace]  # from the pace and the gate's time
 PaceListener = Callable[[str, Pace], None]
 
-_TICK: Final = 0.03
+_TICK: Final = 0.125
 _REMEMBERED_SECONDS: Final = 60.0
 
 

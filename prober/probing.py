@@ -30,7 +30,7 @@ BODY_LIMIT: Final = 64 * 1024
 BODY_SECONDS: Final = 2.0
 FIRST_SETTLED: Final = 10  # URLs that a failed robots.txt decides; each further failure, twice that
 MOST_HOSTS: Final = 5000  # begun and not finished, most of them asleep
-_HOSTS_PER_TICK: Final = 32
+_HOSTS_PER_TICK: Final = 96
 _MOST_VOIDED: Final = 3
 # We did not ask, so asking again would not help.
 _NOT_SENT: Final = frozenset(

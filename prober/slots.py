@@ -14,7 +14,7 @@ from prober.settings import ProberSettings
 
 PER_DOMAIN: Final = 8
 MOST_FAVOURED: Final = PER_DOMAIN // 2
-_MOST_IDLE: Final = 1000
+_MOST_IDLE: Final = 800  # each costs about 100 KB
 _SPARE_FILES: Final = 64  # for the database, Redis, DNS and the event loop
 _LONG_QUEUE: Final = 32
 _LEAST_HANDSHAKES: Final = 16

@@ -52,19 +52,22 @@ class Ledger:
         self._estimator = Estimator(cycle)
         self._removal_file = DoNotListFile(settings.do_not_list)
         self._removal_seen: DoNotList | None = None
-        self._controls: list[str] = []
+        self._controls, self._controls_due = 0, 0.0
 
     async def record(self, findings: Findings) -> None:
         def write(connection: Connection) -> None:
             store_results(connection, self.cycle.id, findings.results)
             hosts.save_robots(connection, findings.robots)
             hosts.save_paces(connection, findings.paces, datetime.now(UTC))
-            if findings.controls != self._controls:
+            if controls_due:
                 hosts.save_controls(connection, findings.controls)
 
+        # They change with every host that answers, and any of them will do.
+        controls_due = len(findings.controls) > self._controls or time.time() > self._controls_due
         if findings:
             await self._write(write)
-            self._controls = findings.controls
+            if controls_due:
+                self._controls, self._controls_due = len(findings.controls), time.time() + 10
 
     async def pending(self, first: int, last: int, enough: int) -> list[HostWork]:
         """Each host's URLs come shuffled, so one that is cut short leaves a different rest."""

@@ -147,12 +147,12 @@ def _postgres(url: URL) -> Engine:
 def _sqlite(url: URL) -> Engine:
     # The driver's own transaction handling leaves reads and DDL outside any transaction.
     options = {"timeout": _BUSY_SECONDS, "isolation_level": None}
-    engine = create_engine(url, connect_args=options, hide_parameters=True)
+    engine = create_engine(url, connect_args=options, hide_parameters=True, pool_use_lifo=True)
 
     @event.listens_for(engine, "connect")
     def prepare(connection: sqlite3.Connection, _: object) -> None:
         _use_write_ahead_log(connection)
-        for pragma in ("synchronous = NORMAL", "foreign_keys = ON", "cache_size = -32000"):
+        for pragma in ("synchronous = NORMAL", "foreign_keys = ON", "cache_size = -16000"):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")
