@@ -11,6 +11,7 @@ from prober.settings import ProberSettings
 from tests.harness import CONTACT, Authority, Cli
 from tests.services import Postgres, Redis
 
+pytest.register_assert_rewrite("tests.fleet.harness")
 hypothesis_settings.register_profile(
     "seeded",
     derandomize=True,

@@ -1,8 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.fleet.harness")
-
-from tests.fleet.harness import Fleet  # noqa: E402
+from tests.fleet.harness import Fleet
 
 
 @pytest.fixture
