@@ -7,10 +7,10 @@ from sqlalchemy import Connection
 
 from observatory.report_text import print_report
 from prober.do_not_list import DoNotList
-from prober.errors import InputError, ObservatoryError
+from prober.errors import ObservatoryError
 from prober.settings import ProberSettings
 from publish.report import build_report
-from storage.cycles import Cycle, Hold, Status, cycle_by_id, latest_published, newest_cycle
+from storage.cycles import Cycle, Hold, Status, existing_cycle, latest_published, newest_cycle
 from storage.database import Database
 
 _WHAT_NEXT: Final[dict[str | None, str]] = {
@@ -25,9 +25,7 @@ class Held(ObservatoryError):
 
 def chosen_cycle(connection: Connection, cycle_id: int | None) -> Cycle:
     if cycle_id is not None:
-        if cycle := cycle_by_id(connection, cycle_id):
-            return cycle
-        raise InputError(f"there is no cycle {cycle_id}; `observatory cycle list` shows them")
+        return existing_cycle(connection, cycle_id)
     if cycle := latest_published(connection):
         return cycle
     if newest := newest_cycle(connection):

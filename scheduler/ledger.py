@@ -12,7 +12,6 @@ import structlog
 from sqlalchemy import Connection
 
 from prober.do_not_list import DoNotList, DoNotListFile
-from prober.errors import ObservatoryError
 from prober.pace import Pace
 from prober.results import HostWork
 from prober.settings import ProberSettings
@@ -110,8 +109,7 @@ class Ledger:
             return self._estimator.update(outcomes, queues, known, note)
 
         progress = await self._read(count)
-        if not await self._write(lambda c: change_cycle(c, self.cycle, progress=asdict(progress))):
-            raise ObservatoryError(f"cycle {self.cycle.id} was ended by another command")
+        await self._write(lambda c: change_cycle(c, self.cycle, progress=asdict(progress)))
         return progress
 
     async def keep_showing(

@@ -1,12 +1,12 @@
 """Every change of a cycle's status."""
 
 from datetime import UTC, datetime, timedelta
-from typing import Any, Final
+from typing import Final
 
 import structlog
 from sqlalchemy import Connection
 
-from prober.errors import InputError, ObservatoryError
+from prober.errors import InputError
 from prober.outcomes import Reason
 from prober.settings import ProberSettings
 from prober.text import printable
@@ -20,7 +20,7 @@ from storage.cycles import (
     Status,
     add_cycle,
     change_cycle,
-    cycle_by_id,
+    existing_cycle,
     unfinished_cycle,
 )
 from storage.database import Database
@@ -41,7 +41,7 @@ def resume(database: Database) -> Cycle | None:
             log.warning(f"abandoned cycle {cycle.id}: it was found unfinished after its window")
             return None
         log.info(f"resuming cycle {cycle.id} with its own sample", deadline=iso(cycle.deadline))
-        return _change(connection, cycle, status=Status.RUNNING.value, hold=None, note=None)
+        return change_cycle(connection, cycle, status=Status.RUNNING.value, hold=None, note=None)
 
 
 def start(
@@ -71,7 +71,7 @@ def start(
         log.info(f"starting cycle {cycle_id}", urls=forecast.size, hosts=len(forecast.urls))
         if forecast.seconds > extent.seconds:
             log.warning("the sample does not fit the window, so some URLs will be left unchecked")
-        return _existing(connection, cycle_id)
+        return existing_cycle(connection, cycle_id)
 
 
 def finish(database: Database, cycle: Cycle) -> Cycle:
@@ -84,17 +84,17 @@ def finish(database: Database, cycle: Cycle) -> Cycle:
         end = {"finished_at": now, "tally": counted, "progress": None}
         if left * 2 > cycle.sample_size:
             note = f"its window closed with {left:,} of {cycle.sample_size:,} URLs not attempted"
-            return _change(connection, cycle, status=Status.ABANDONED.value, note=note, **end)
+            return change_cycle(connection, cycle, status=Status.ABANDONED.value, note=note, **end)
         if doubt := suspicion(reasons_by_host(connection, cycle.id), cycle.sample_size):
             held = {"status": Status.HELD.value, "hold": Hold.SUSPECT.value}
             note = f"it looks like a filter on our side, as {doubt}"
-            return _change(connection, cycle, note=note, **held, **end)
-        return _change(connection, cycle, status=Status.COMPLETE.value, **end)
+            return change_cycle(connection, cycle, note=note, **held, **end)
+        return change_cycle(connection, cycle, status=Status.COMPLETE.value, **end)
 
 
 def hold_for_outage(database: Database, cycle: Cycle, why: str) -> Cycle:
     with database.write() as connection:
-        return _change(
+        return change_cycle(
             connection, cycle, status=Status.HELD.value, hold=Hold.OUTAGE.value, note=why
         )
 
@@ -112,43 +112,35 @@ def accept(database: Database, cycle_id: int | None) -> Cycle:
                 f"cycle {cycle.id} still has URLs to check, so it cannot be accepted: "
                 "`observatory run` resumes it"
             )
-        return _change(connection, cycle, status=Status.COMPLETE.value)
+        return change_cycle(connection, cycle, status=Status.COMPLETE.value)
 
 
 def withdraw(database: Database, cycle_id: int, reason: str) -> Cycle:
     if not reason.strip():
         raise InputError("--reason is published in the cycle's place, so it cannot be blank")
     with database.write() as connection:
-        cycle = _existing(connection, cycle_id)
+        cycle = existing_cycle(connection, cycle_id)
         if not cycle.is_published:
             state = "already withdrawn" if cycle.withdrawn_at else cycle.status
             raise InputError(f"cycle {cycle.id} is {state}; only a published one can be withdrawn")
         why = printable(reason.strip())
-        return _change(connection, cycle, withdrawn_at=datetime.now(UTC), withdrawn_reason=why)
+        return change_cycle(connection, cycle, withdrawn_at=datetime.now(UTC), withdrawn_reason=why)
 
 
 def _abandon(connection: Connection, cycle: Cycle, why: str) -> Cycle:
     end = {"finished_at": cycle.finished_at or datetime.now(UTC), "progress": None}
     counted = tally(connection, cycle.id)
-    return _change(connection, cycle, status=Status.ABANDONED.value, note=why, tally=counted, **end)
-
-
-def _existing(connection: Connection, cycle_id: int) -> Cycle:
-    if cycle := cycle_by_id(connection, cycle_id):
-        return cycle
-    raise InputError(f"there is no cycle {cycle_id}; `observatory cycle list` shows them")
+    return change_cycle(
+        connection, cycle, status=Status.ABANDONED.value, note=why, tally=counted, **end
+    )
 
 
 def _unfinished(connection: Connection, cycle_id: int | None) -> Cycle:
     cycle = unfinished_cycle(connection)
     if cycle_id is not None and (cycle is None or cycle.id != cycle_id):
-        raise InputError(f"cycle {cycle_id} is already {_existing(connection, cycle_id).status}")
+        raise InputError(
+            f"cycle {cycle_id} is already {existing_cycle(connection, cycle_id).status}"
+        )
     if cycle is None:
         raise InputError("no cycle is running or held")
     return cycle
-
-
-def _change(connection: Connection, cycle: Cycle, **columns: Any) -> Cycle:
-    if changed := change_cycle(connection, cycle, **columns):
-        return changed
-    raise ObservatoryError(f"cycle {cycle.id} was ended by another command")

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
+from prober.errors import InputError, ObservatoryError
 from storage.tables import cycles
 
 
@@ -60,6 +61,12 @@ def cycle_by_id(connection: Connection, cycle_id: int) -> Cycle | None:
     return _newest(connection, cycles.c.id == cycle_id) if 0 < cycle_id < 2**31 else None
 
 
+def existing_cycle(connection: Connection, cycle_id: int) -> Cycle:
+    if cycle := cycle_by_id(connection, cycle_id):
+        return cycle
+    raise InputError(f"there is no cycle {cycle_id}; `observatory cycle list` shows them")
+
+
 def latest_published(connection: Connection, *, before: int | None = None) -> Cycle | None:
     """The newest cycle that is complete and not withdrawn, of all or of those before an id."""
     return _newest(connection, PUBLISHED & (cycles.c.id < before) if before else PUBLISHED)
@@ -81,12 +88,12 @@ def add_cycle(connection: Connection, **columns: Any) -> int:
     return new_id
 
 
-def change_cycle(connection: Connection, cycle: Cycle, **columns: Any) -> Cycle | None:
-    """The changed cycle; or None, changing nothing, if another program changed its status first."""
+def change_cycle(connection: Connection, cycle: Cycle, **columns: Any) -> Cycle:
+    """The changed cycle. Raises, changing nothing, if another program changed its status first."""
     unchanged = (cycles.c.id == cycle.id) & (cycles.c.status == cycle.status)
     if not connection.execute(cycles.update().where(unchanged).values(**columns)).rowcount:
-        return None
-    return cycle_by_id(connection, cycle.id)
+        raise ObservatoryError(f"cycle {cycle.id} was ended by another command")
+    return existing_cycle(connection, cycle.id)
 
 
 def _newest(connection: Connection, condition: ColumnElement[bool]) -> Cycle | None:
