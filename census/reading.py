@@ -20,7 +20,7 @@ from census.files.tables import table_records
 from census.listing import Census, Listing
 from census.scrubbing import scrubbed_listing
 from census.spool import Spool
-from prober.errors import InputError, ObservatoryError
+from common.errors import InputError, ObservatoryError
 
 # After any comments, and up to five lines of title: those have no URL and are no table's header.
 _JSON_START: Final = re.compile(

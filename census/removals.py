@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from census.scrubbing import scrub_url
+from common.errors import InputError, ObservatoryError
 from prober.do_not_list import DoNotList, kind_of
-from prober.errors import InputError, ObservatoryError
 from prober.urls import request_form
 
 

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from census.listing import Listing
 from census.phones import mask_phones
-from prober.text import printable
+from common.text import printable
 from prober.urls import MAX_URL_LENGTH
 
 MAX_DESCRIPTION: Final = 2000

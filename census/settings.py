@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Final
 
-from prober.environment import Settings, setting, words
+from common.settings import Settings, setting, words
 
 
 @dataclass(frozen=True, slots=True)

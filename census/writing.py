@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from census.listing import Census, Listing
-from prober.errors import InputError, ObservatoryError
+from common.errors import InputError, ObservatoryError
 
 
 def check_writable(path: Path) -> None:

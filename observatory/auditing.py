@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
+from common.errors import InputError, ObservatoryError
 from observatory.output import say
 from observatory.service import Stopped, run_async
 from observatory.wiring import polite_client
 from prober.client import Client
 from prober.do_not_list import DoNotList
-from prober.errors import InputError, ObservatoryError
 from prober.settings import ProberSettings
 from prober.urls import host_of, request_form
 from prober.witnesses import Outage

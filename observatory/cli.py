@@ -10,10 +10,10 @@ from typing import Annotated, Any
 
 import typer
 
+from common.errors import ObservatoryError
+from common.text import printable, without_passwords
+from common.version import VERSION
 from observatory import commands
-from prober.errors import ObservatoryError
-from prober.text import printable, without_passwords
-from prober.version import VERSION
 
 app = typer.Typer(
     help="Measure, politely, how many listed AI agents, MCP servers and skills answer.",

@@ -10,9 +10,9 @@ from census.collection.running import Attempt, Progress, run_collectors
 from census.collectors import all_collectors
 from census.listing import Census
 from census.settings import CollectorSettings
+from common.errors import InputError
 from prober.client import Client
 from prober.do_not_list import DoNotList
-from prober.errors import InputError
 from prober.settings import ProberSettings
 from storage.database import Database
 from storage.snapshots import Snapshot, current_snapshot, store_snapshot, stored_census

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Final
 
 from census.collection.running import Progress
+from common.text import printable
 from observatory.output import say
-from prober.text import printable
 
 _SECONDS_BETWEEN_LINES: Final = 30
 

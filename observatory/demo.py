@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Final
 
+from common.errors import InputError
 from observatory.cycling import in_charge, next_cycle
 from observatory.made_up_audits import store_made_up_audits
 from observatory.made_up_facts import store_with_made_up_facts
@@ -12,7 +13,6 @@ from observatory.practice import Web
 from observatory.practice.directory import made_up_directory
 from observatory.reporting import print_cycle, require_complete
 from observatory.service import run_async
-from prober.errors import InputError
 from prober.settings import ProberSettings
 from publish.export import export_site
 from publish.settings import SiteSettings

@@ -7,8 +7,8 @@ from typing import Final
 
 import structlog
 
+from common.errors import ObservatoryError
 from prober.do_not_list import DoNotListFile
-from prober.errors import ObservatoryError
 from publish.export import export_site
 from storage.cycles import Status, all_cycles
 from storage.database import Database

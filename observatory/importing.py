@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
 from census.reading import read_census
+from common.errors import InputError, ObservatoryError
 from prober.do_not_list import DoNotList
-from prober.errors import InputError, ObservatoryError
 from prober.replies import Failure
 from prober.settings import ProberSettings
 from storage.database import Database

@@ -8,7 +8,7 @@ from typing import Any
 
 import structlog
 
-from prober.text import printable, without_passwords
+from common.text import printable, without_passwords
 
 
 class _Stderr:

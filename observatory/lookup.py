@@ -1,6 +1,6 @@
 """Finding the stored listing that a user means."""
 
-from prober.errors import InputError
+from common.errors import InputError
 from prober.urls import Url, parse_listed
 from storage.ranked import Shown
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from prober.text import printable
+from common.text import printable
 
 _NO_BREAK = "\N{NO-BREAK SPACE}"
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print JSON.")]

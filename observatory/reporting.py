@@ -5,9 +5,9 @@ from typing import Final
 
 from sqlalchemy import Connection
 
+from common.errors import ObservatoryError
 from observatory.report_text import print_report
 from prober.do_not_list import DoNotList
-from prober.errors import ObservatoryError
 from prober.settings import ProberSettings
 from publish.report import build_report
 from storage.cycles import Cycle, Hold, Status, existing_cycle, latest_published, newest_cycle

@@ -9,17 +9,17 @@ from typing import Final
 import structlog
 
 from census.collectors import all_collectors
+from common.errors import ObservatoryError
+from common.redis import refuse_wrong_password
+from common.tasks import alongside
+from common.text import printable, without_passwords
 from observatory.collecting import collect_census
 from observatory.cycling import in_charge, next_cycle
 from observatory.enriching import enrich_repositories
 from observatory.exporting import Exporter
 from observatory.importing import import_census
 from prober.client import Client
-from prober.errors import ObservatoryError
-from prober.redis_link import refuse_wrong_password
 from prober.settings import ProberSettings
-from prober.tasks import alongside
-from prober.text import printable, without_passwords
 from publish.health import SCHEDULE
 from scheduler.clock import Schedule, is_time_to_collect
 from scheduler.sampling import Extent

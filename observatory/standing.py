@@ -64,7 +64,7 @@ def _unfinished(health: Health) -> dict[str, Any] | None:
 
 
 def _fleet(redis_url: str) -> dict[str, Any]:
-    from prober.redis_link import blocking_redis
+    from common.redis import blocking_redis
     from scheduler.fleet.headcount import count_heads
 
     with blocking_redis(redis_url) as redis:

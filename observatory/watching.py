@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
+from common.errors import ObservatoryError
+from common.settings import Settings, setting
 from metrics.probing import start_checks_at_zero
 from metrics.server import serving_metrics
 from metrics.stored import Reader, Reading
-from prober.environment import Settings, setting
-from prober.errors import ObservatoryError
 from prober.outcomes import Reason, UrlClass
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def _readers(redis_url: str | None, database: "Callable[[], Database] | None") -
 
         readers.append(partial(database_readings, database))
     if redis_url:
-        from prober.redis_link import blocking_redis
+        from common.redis import blocking_redis
         from scheduler.fleet.headcount import count_heads
 
         redis = blocking_redis(redis_url)

@@ -6,12 +6,12 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
 from typing import Final
 
+from common.errors import ObservatoryError
+from common.tasks import alongside
 from prober.client import Client, open_client
-from prober.errors import ObservatoryError
 from prober.gate import Gate, LocalGate
 from prober.pace import Pace
 from prober.settings import ProberSettings
-from prober.tasks import alongside
 from scheduler.findings import FLUSH_SECONDS
 from scheduler.ledger import patiently
 from storage.database import Database
@@ -82,8 +82,8 @@ async def _open_gate(
     if not settings.redis_url:
         return LocalGate(known, changed.__setitem__)
 
+    from common.redis import open_redis
     from prober.redis_gate import RedisGate
-    from prober.redis_link import open_redis
 
     redis = await stack.enter_async_context(open_redis(settings.redis_url))
     gate = RedisGate(redis, settings.timeout, known, changed.__setitem__)

@@ -14,9 +14,9 @@ from typing import Final, NamedTuple
 
 import aiohappyeyeballs
 
+from common.errors import InputError
 from metrics.probing import DURATION_OF
 from prober.addresses import literal_address, may_connect
-from prober.errors import InputError
 from prober.failures import NETWORK_ERRORS, Phase, Unanswered, explain
 from prober.outcomes import Reason
 from prober.resolver import Resolver

@@ -8,8 +8,8 @@ from ipaddress import ip_network
 from pathlib import Path
 from typing import Final, Literal
 
-from prober.errors import InputError
-from prober.text import printable
+from common.errors import InputError
+from common.text import printable
 from prober.urls import Url, host_of, parse_listed, request_form, ring_of
 
 EntryKind = Literal["url", "host", "name"]

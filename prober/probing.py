@@ -11,6 +11,7 @@ from typing import Final, TypeVar
 
 import structlog
 
+from common.tasks import task_group
 from metrics.probing import CHECKS
 from prober.classify import classify
 from prober.client import Client
@@ -22,7 +23,6 @@ from prober.results import HostWork, Result, Sink, Target
 from prober.robots import Rules
 from prober.robots_files import refusal
 from prober.sender import Request
-from prober.tasks import task_group
 from prober.urls import origin_of
 from prober.witnesses import Witnesses
 

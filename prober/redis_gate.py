@@ -13,9 +13,9 @@ from typing import Any, Final
 from redis.asyncio import Redis
 from redis.exceptions import NoScriptError
 
+from common.redis import REDIS_ERRORS, Absence
 from prober.gate import Change, PaceListener, Paces, Turn, Wait, sleep_until
 from prober.pace import MIN_INTERVAL, UNKNOWN, Pace
-from prober.redis_link import REDIS_ERRORS, Absence
 
 GRANT_SECONDS: Final = 1.0  # a turn that Redis has not confirmed this lately is not used
 _CONFIRM_AFTER: Final = 0.25

@@ -7,10 +7,10 @@ from ipaddress import ip_address, ip_network
 from pathlib import Path
 from typing import Final
 
+from common.errors import InputError
+from common.settings import Settings, count, path, seconds, setting, words
+from common.version import VERSION
 from prober.addresses import Networks
-from prober.environment import Settings, count, path, seconds, setting, words
-from prober.errors import InputError
-from prober.version import VERSION
 
 ROBOTS_TOKEN: Final = "AgentObservatory"
 _USUAL_INTERVALS: Final = {"huggingface.co": 3.0}  # it allows 100 pages in five minutes

@@ -9,7 +9,7 @@ from typing import Final
 
 import structlog
 
-from prober.errors import ObservatoryError
+from common.errors import ObservatoryError
 from prober.outcomes import Outcome, Reason
 from prober.replies import Failure
 from prober.robots_files import robots_url

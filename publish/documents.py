@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import Any, Final
 
-from prober.text import csv_cell
+from common.text import csv_cell
 
 HTML: Final = "text/html; charset=utf-8"
 SVG: Final = "image/svg+xml"

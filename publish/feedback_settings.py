@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from ipaddress import ip_network
 
+from common.settings import Settings, count, setting, words
 from prober.addresses import Networks
-from prober.environment import Settings, count, setting, words
 
 
 def _networks(text: str) -> Networks:

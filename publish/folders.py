@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import Final
 
-from prober.errors import InputError, ObservatoryError
+from common.errors import InputError, ObservatoryError
 
 MANIFEST: Final = ".observatory-export"  # marks a folder as ours, and lists the files that are
 _REMOVERS: Final = 16  # on some disks each removal waits a millisecond or two

@@ -5,8 +5,8 @@ from datetime import UTC, datetime, time
 
 from prometheus_client import CollectorRegistry, generate_latest
 
+from common.errors import ObservatoryError
 from metrics.stored import Reading, StoredGauges
-from prober.errors import ObservatoryError
 from prober.outcomes import Outcome, Reason
 from publish.health import Health, read_health
 from publish.report import class_figures

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
-from prober.version import VERSION
+from common.version import VERSION
 from publish.parameters import Parameter
 from publish.section import Section
 

@@ -17,7 +17,7 @@ from jinja2 import (
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from prober.version import VERSION
+from common.version import VERSION
 from publish import formats, wording
 from publish.documents import HTML, SVG, Document, Page
 from publish.section import Block, Slot

@@ -12,7 +12,7 @@ from typing import Final, NoReturn
 import structlog
 from aiohttp import web
 
-from prober.errors import ObservatoryError
+from common.errors import ObservatoryError
 from publish.answering import TRUST_SECONDS, Answer, Answerer
 from publish.documents import WITHHELD_HEADER, Document, Page, Problem, as_json
 from publish.gauges import exposition

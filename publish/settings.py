@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from prober.environment import setting
+from common.settings import setting
 from publish.feedback_settings import FeedbackSettings
 
 

@@ -5,10 +5,10 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Final
 
+from common.tasks import alongside
 from prober.client import Client
 from prober.probing import Probing
 from prober.results import HostWork
-from prober.tasks import alongside
 from prober.witnesses import Witnesses
 from scheduler.findings import FLUSH_SECONDS, Outbox
 from scheduler.ledger import Ledger

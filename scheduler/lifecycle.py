@@ -6,11 +6,11 @@ from typing import Final
 import structlog
 from sqlalchemy import Connection
 
-from prober.errors import InputError
+from common.errors import InputError
+from common.text import printable
+from common.version import VERSION
 from prober.outcomes import Reason
 from prober.settings import ProberSettings
-from prober.text import printable
-from prober.version import VERSION
 from scheduler.planning import plan_next
 from scheduler.sampling import Extent, placed
 from scheduler.suspicion import suspicion

@@ -7,8 +7,8 @@ from datetime import datetime
 
 from sqlalchemy import Connection
 
+from common.errors import InputError
 from prober.do_not_list import DoNotList
-from prober.errors import InputError
 from prober.settings import ProberSettings
 from scheduler.forecast import Knowledge
 from scheduler.sampling import Extent, Sample, draw

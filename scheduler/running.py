@@ -34,7 +34,7 @@ async def run_cycle(
 
 async def _probe_on_workers(ledger: Ledger, url: str, show: Callable[[Progress], None]) -> None:
     # An embedded run should not pay for importing RQ.
-    from prober.redis_link import blocking_redis, open_redis
+    from common.redis import blocking_redis, open_redis
     from scheduler.fleet.coordinator import probe_on_workers
     from scheduler.fleet.jobs import Jobs
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Final
 from zoneinfo import ZoneInfo
 
-from prober.environment import Settings, path, setting
+from common.settings import Settings, path, setting
 
 DEFAULT_SAMPLE: Final = 6000
 DEFAULT_WINDOW: Final = 12 * 3600.0

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select, true
 
-from prober.errors import InputError, ObservatoryError
+from common.errors import InputError, ObservatoryError
 from storage.tables import cycles
 
 

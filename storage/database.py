@@ -13,8 +13,8 @@ from typing import Any, Final
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
-from prober.errors import InputError, ObservatoryError
-from prober.text import without_passwords
+from common.errors import InputError, ObservatoryError
+from common.text import without_passwords
 from storage.schema import bring_up_to_date, is_up_to_date
 from storage.settings import StorageSettings, data_folder
 

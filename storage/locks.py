@@ -12,7 +12,7 @@ from pathlib import Path
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
 
-from prober.errors import ObservatoryError
+from common.errors import ObservatoryError
 from storage.database import Database, StorageError
 
 Keep = Callable[[], None]

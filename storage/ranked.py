@@ -8,8 +8,8 @@ from typing import Any, Final
 from sqlalchemy import Connection, select
 
 from census.listing import Listing
+from common.errors import ObservatoryError
 from prober.do_not_list import DoNotList
-from prober.errors import ObservatoryError
 from scoring.quality import facts as known
 from scoring.quality.github import day_of
 from scoring.quality.item import Item

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from prober.environment import Settings, setting
+from common.settings import Settings, setting
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from census.files.columns import plain
 from census.files.limits import Unreadable
 from census.listing import Source
 from census.scrubbing import scrub_description, scrub_name
-from prober.text import printable
+from common.text import printable
 
 _STATUSES: Final[dict[str, Literal["ok", "stale"]]] = {
     "ok": "ok",

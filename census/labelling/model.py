@@ -16,7 +16,7 @@ import onnxruntime
 from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from tokenizers import Tokenizer, Truncation
 
-from prober.errors import InputError, ObservatoryError
+from common.errors import InputError, ObservatoryError
 
 Vector = np.ndarray[tuple[int, ...], np.dtype[np.float32]]
 _TOKENIZER: Final = "tokenizer.json"

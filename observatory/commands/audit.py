@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from common.errors import InputError
+from common.text import printable
 from observatory.output import JsonFlag, print_json, print_table, say
-from prober.errors import InputError
-from prober.text import printable
 
 app = typer.Typer()
 audit = typer.Typer(help="Score how ready a product is for agents.", no_args_is_help=True)

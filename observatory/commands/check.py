@@ -20,10 +20,10 @@ def check(
 ) -> None:
     """Check these URLs now, by a cycle's rules, and store no result."""
     from census.reading import read_census
+    from common.errors import InputError
     from observatory.checking import check_urls
     from observatory.service import run_async
     from observatory.wiring import polite_client
-    from prober.errors import InputError
     from prober.settings import ProberSettings
     from storage.database import open_database
 

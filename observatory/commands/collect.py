@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from common.errors import InputError, ObservatoryError
 from observatory.output import JsonFlag, print_json, print_table, say
-from prober.errors import InputError, ObservatoryError
 
 if TYPE_CHECKING:
     from observatory.collecting import Collected

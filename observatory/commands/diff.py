@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from common.errors import InputError
+from common.text import printable
 from observatory.output import JsonFlag, print_json, print_table
-from prober.errors import InputError
-from prober.text import printable
 
 if TYPE_CHECKING:
     from census.differences import Change

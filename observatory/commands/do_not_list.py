@@ -5,9 +5,9 @@ from typing import Annotated, Final
 
 import typer
 
+from common.errors import InputError
+from common.text import printable
 from observatory.output import JsonFlag, print_json
-from prober.errors import InputError
-from prober.text import printable
 
 app = typer.Typer()
 group = typer.Typer(help="Keep the file of what is never listed, checked or shown.")

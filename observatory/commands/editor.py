@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from common.errors import InputError
+from common.text import printable
 from observatory.output import JsonFlag, print_json, print_table
-from prober.errors import InputError
-from prober.text import printable
 from scoring.quality.clients import CLIENTS
 from scoring.quality.formula import MAX_FEATURED_REASON
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
 
+from common.errors import ObservatoryError
 from observatory.output import JsonFlag, print_json, say
-from prober.errors import ObservatoryError
 
 if TYPE_CHECKING:
     from observatory.enriching import Enriched

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from prober.errors import ObservatoryError
+from common.errors import ObservatoryError
 
 app = typer.Typer()
 

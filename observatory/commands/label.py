@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
 
+from common.errors import InputError, ObservatoryError
 from observatory.output import JsonFlag, print_json, print_table
-from prober.errors import InputError, ObservatoryError
 
 if TYPE_CHECKING:
     from observatory.labelling import Labelled

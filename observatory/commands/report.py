@@ -8,10 +8,10 @@ from typing import Annotated
 
 import typer
 
+from common.text import csv_cell
 from observatory.options import CycleOption
 from observatory.output import JsonFlag, say
 from observatory.phrases import counted
-from prober.text import csv_cell
 
 app = typer.Typer()
 
@@ -38,9 +38,9 @@ def results(
     output: Annotated[Format, typer.Option("--format")] = Format.JSONL,
 ) -> None:
     """Print a row for each URL of a cycle."""
+    from common.errors import InputError
     from observatory.reporting import chosen_cycle
     from prober.do_not_list import DoNotList
-    from prober.errors import InputError
     from prober.settings import ProberSettings
     from prober.urls import host_of, request_form
     from storage.database import open_database

@@ -22,12 +22,12 @@ def run(
     as_json: JsonFlag = False,
 ) -> None:
     """Run a cycle to its end, or resume the unfinished one, and print the report."""
+    from common.errors import InputError
     from observatory.cycling import in_charge, next_cycle
     from observatory.importing import import_census
     from observatory.reporting import print_cycle, require_complete
     from observatory.service import run_async
     from observatory.watching import watched
-    from prober.errors import InputError
     from prober.settings import ProberSettings
     from scheduler.sampling import chosen_extent
     from storage.cycles import Cycle

@@ -17,9 +17,9 @@ def status(
     as_json: JsonFlag = False,
 ) -> None:
     """Show the running cycle, the workers, hosts in backoff and the next run."""
+    from common.errors import ObservatoryError
     from observatory.reporting import Held
     from observatory.standing import print_standing, standing
-    from prober.errors import ObservatoryError
     from prober.settings import ProberSettings
     from storage.database import open_database
 

@@ -12,9 +12,9 @@ app = typer.Typer()
 @app.command()
 def worker(metrics_port: MetricsPortOption = None) -> None:
     """Probe the batches that `run` or the scheduler queues. Needs Redis, and no database."""
+    from common.errors import InputError
     from observatory.service import Stopped, run_async
     from observatory.watching import watched
-    from prober.errors import InputError
     from prober.settings import ProberSettings
     from scheduler.fleet.worker import work
 

@@ -15,10 +15,10 @@ from typing import Final
 import structlog
 from redis.asyncio import Redis
 
-from prober.errors import ObservatoryError
-from prober.redis_link import REDIS_ERRORS, Absence
+from common.errors import ObservatoryError
+from common.redis import REDIS_ERRORS, Absence
+from common.tasks import alongside
 from prober.results import HostWork
-from prober.tasks import alongside
 from prober.witnesses import Outage
 from scheduler.findings import Findings
 from scheduler.fleet import leases

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from redis import Redis
 
-from prober.redis_link import REDIS_ERRORS
+from common.redis import REDIS_ERRORS
 from scheduler.fleet.leases import QUEUE_KEY, WORKERS_KEY
 
 

@@ -16,7 +16,7 @@ from rq.job import Job
 from rq.serializers import JSONSerializer
 from rq.timeouts import TimerDeathPenalty
 
-from prober.redis_link import REDIS_ERRORS
+from common.redis import REDIS_ERRORS
 from scheduler.fleet.batch import Batch
 from scheduler.fleet.leases import QUEUE
 

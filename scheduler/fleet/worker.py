@@ -14,15 +14,15 @@ from typing import Any, Final
 import structlog
 from redis.asyncio import Redis
 
+from common.redis import REDIS_ERRORS, blocking_redis, open_redis
+from common.tasks import alongside
 from prober.client import Client, open_client
 from prober.do_not_list import DoNotList
 from prober.outcomes import Reason
 from prober.probing import MOST_HOSTS, Probing
 from prober.redis_gate import RedisGate
-from prober.redis_link import REDIS_ERRORS, blocking_redis, open_redis
 from prober.results import HostWork
 from prober.settings import ProberSettings
-from prober.tasks import alongside
 from prober.witnesses import Outage, Witnesses
 from scheduler.findings import FLUSH_SECONDS, Outbox
 from scheduler.fleet import leases

@@ -9,10 +9,10 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Final
 
+from common.text import printable
 from prober.markup import read_page
 from prober.outcomes import Reason
 from prober.replies import Failure, Reply
-from prober.text import printable
 from scoring.audit.documents import marked_encoding
 from scoring.audit.findings import AuditReason, Fetched, why_not_served
 from scoring.audit.shapes import is_binary

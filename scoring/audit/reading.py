@@ -6,8 +6,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, Final
 
-from prober.errors import InputError
-from prober.text import printable
+from common.errors import InputError
+from common.text import printable
 from prober.urls import request_form
 from scoring.audit.documents import (
     MAX_BYTES,

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Final
 
+from common.tasks import task_group
 from prober.client import Client
 from prober.robots import Rules
-from prober.tasks import task_group
 from prober.urls import host_of, origin_of
 from prober.witnesses import Outage, Witnesses
 from scoring.audit.fetching import AT_ONCE, SiteProbes

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Final
 
-from prober.text import printable
+from common.text import printable
 from scoring.audit.arithmetic import Cell, DimensionScore, Scorecard, half_up
 from scoring.audit.model import FACTORS, MAX_QUALITY
 

@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, Final
 
-from prober.errors import InputError
+from common.errors import InputError
 from scoring.quality import fields as check
 from scoring.quality.fields import Check, FieldError, checked
 from scoring.quality.item import CHOICES, INSTALL_ROUTES, RATING_AREAS, Item, Ratings, Reports

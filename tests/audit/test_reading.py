@@ -5,7 +5,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prober.errors import InputError
+from common.errors import InputError
 from scoring.audit.documents import (
     MAX_BYTES,
     MAX_DEPTH,

@@ -13,7 +13,8 @@ from tests.harness import Finished
 # The sources' addresses are fixed, so port 443 must be led to the practice web.
 LAUNCHER = """
 import functools, json, sys
-from observatory import cli, wiring
+from observatory import cli
+from observatory import wiring
 ports = dict(json.loads(sys.argv.pop(1)))
 wiring.polite_client = functools.partial(wiring.polite_client, ports=ports)
 cli.main()

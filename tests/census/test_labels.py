@@ -11,8 +11,8 @@ from census.labelling.content import LABEL_NOTICE
 from census.labelling.model import Embedder, model_files
 from census.listing import Census, Listing
 from census.settings import LabelSettings
+from common.errors import InputError, ObservatoryError
 from observatory.labelling import label_listings
-from prober.errors import InputError, ObservatoryError
 from storage.labels import stored_labels
 from storage.snapshots import store_snapshot
 

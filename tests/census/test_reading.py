@@ -19,7 +19,7 @@ from census.files import decoding, limits
 from census.listing import Census, Listing, Source
 from census.reading import read_census
 from census.writing import write_census
-from prober.errors import InputError
+from common.errors import InputError
 from prober.urls import Url, parse_listed
 
 ROWS = [

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from census.removals import add_entries, checked_entry
+from common.errors import InputError
 from prober.do_not_list import DoNotList
-from prober.errors import InputError
 
 
 @pytest.mark.parametrize(

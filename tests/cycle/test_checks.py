@@ -2,8 +2,8 @@
 
 import pytest
 
+from common.version import VERSION
 from prober.outcomes import Reason
-from prober.version import VERSION
 from tests.cycle import behaviours
 from tests.harness import CONTACT
 

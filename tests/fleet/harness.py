@@ -11,7 +11,7 @@ from urllib.request import ProxyHandler, build_opener
 import psycopg
 from prometheus_client.parser import text_string_to_metric_families
 
-from prober.redis_link import blocking_redis
+from common.redis import blocking_redis
 from scheduler.fleet.headcount import count_heads
 from tests.services import wait_until
 

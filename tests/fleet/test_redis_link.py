@@ -1,6 +1,6 @@
 import asyncio
 
-from prober.redis_link import open_redis
+from common.redis import open_redis
 
 
 async def test_a_cancellation_is_never_lost_inside_a_redis_command(redis):

@@ -1,7 +1,7 @@
 import pytest
 
+from common.errors import InputError
 from prober.do_not_list import DoNotList, DoNotListFile
-from prober.errors import InputError
 
 BLOCKED = [  # entry, URL
     ("acme.test", "https://acme.test/a"),

@@ -5,10 +5,10 @@ import time
 
 import pytest
 
+from common.redis import open_redis
 from prober.gate import Wait
 from prober.pace import Pace
 from prober.redis_gate import GRANT_SECONDS, RedisGate
-from prober.redis_link import open_redis
 
 HOST = "a.test"
 

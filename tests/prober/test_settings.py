@@ -1,8 +1,8 @@
 import pytest
 
-from prober.errors import InputError
+from common.errors import InputError
+from common.version import VERSION
 from prober.settings import ProberSettings
-from prober.version import VERSION
 
 
 def load(**values):

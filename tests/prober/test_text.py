@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prober.text import csv_cell, printable, without_passwords
+from common.text import csv_cell, printable, without_passwords
 
 
 @given(st.text(st.characters(categories=["Cc", "Cs", "Cf", "Zl", "Zp", "Ll"])))

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from census.listing import Listing, Source
-from prober.errors import InputError, ObservatoryError
+from common.errors import InputError, ObservatoryError
 from publish import folders
 from publish.export import export_site
 from publish.folders import MANIFEST, replacing

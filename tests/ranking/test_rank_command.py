@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from prober.errors import InputError
+from common.errors import InputError
 from scoring.quality.item import Item
 from scoring.quality.items_file import parse_items, read_items
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from census.listing import Census, Listing
-from prober.errors import InputError, ObservatoryError
+from common.errors import InputError, ObservatoryError
 from prober.outcomes import Reason, Via
 from prober.pace import Pace
 from prober.results import Result

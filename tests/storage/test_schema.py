@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 import storage
-from prober.errors import InputError, ObservatoryError
+from common.errors import InputError, ObservatoryError
 from storage.database import DatabaseAway, StorageError, open_database
 from storage.schema import revisions
 from storage.state import recall, remember

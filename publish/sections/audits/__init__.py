@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, Final
 
-from prober.text import printable
+from common.text import printable
 from publish.documents import Document, Page, as_json
 from publish.listings import Entry
 from publish.openapi import array, operation, record, ref

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Final
 
-from prober.text import printable
+from common.text import printable
 from prober.urls import Url, parse_listed
 from publish.documents import Problem
 from publish.listings import Entry

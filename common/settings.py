@@ -7,8 +7,8 @@ from dataclasses import field, fields
 from pathlib import Path
 from typing import Any, Final, Self, TypeVar
 
-from prober.errors import InputError
-from prober.text import printable, without_passwords
+from common.errors import InputError
+from common.text import printable, without_passwords
 
 PREFIX: Final = "OBSERVATORY_"
 T = TypeVar("T")

@@ -9,8 +9,8 @@ import redis
 import redis.asyncio
 import structlog
 
-from prober.errors import InputError, ObservatoryError
-from prober.text import without_passwords
+from common.errors import InputError, ObservatoryError
+from common.text import without_passwords
 
 REDIS_ERRORS: Final = (redis.RedisError, OSError)
 _CONNECTIONS: Final = 8
