@@ -11,9 +11,9 @@ from observatory.service import Stopped, run_async
 from observatory.wiring import polite_client
 from prober.client import Client
 from prober.do_not_list import DoNotList
+from prober.loop.witnesses import Outage
 from prober.settings import ProberSettings
 from prober.urls import host_of, request_form
-from prober.witnesses import Outage
 from scoring.audit.fetching import SiteProbes, verify
 from scoring.audit.findings import Findings
 from scoring.audit.model import Audit

@@ -7,8 +7,8 @@ from typing import Any
 from census.scrubbing import scrub_url
 from common.text import printable
 from prober.client import Client
-from prober.probing import Probing
-from prober.results import HostWork, Result, Target
+from prober.loop.hosts import Probing
+from prober.loop.work import HostWork, Result, Target
 from prober.urls import Url, parse_listed
 from scheduler.findings import Outbox
 from storage.results import public_row, result_columns

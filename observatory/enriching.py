@@ -11,8 +11,8 @@ from census.collection.limits import rest_asked
 from census.settings import CollectorSettings
 from prober.client import Client
 from prober.do_not_list import DoNotList
+from prober.http.replies import Failure, Reply
 from prober.outcomes import Outcome, Reason
-from prober.replies import Failure, Reply
 from scoring.quality import github
 from storage.database import Database
 from storage.ranked import project_shown, shown_listings

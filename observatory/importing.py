@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Final
 from census.reading import read_census
 from common.errors import InputError, ObservatoryError
 from prober.do_not_list import DoNotList
-from prober.replies import Failure
+from prober.http.replies import Failure
 from prober.settings import ProberSettings
 from storage.database import Database
 from storage.snapshots import Snapshot, store_snapshot

@@ -8,8 +8,8 @@ from typing import Any, Final
 from sqlalchemy import Connection
 
 from census.listing import Census, Listing
-from prober.addresses import Networks
 from prober.do_not_list import DoNotList
+from prober.http.address_guard import Networks
 from scoring.quality.clients import CLIENTS
 from scoring.quality.facts import project_of
 from scoring.quality.item import RATING_AREAS

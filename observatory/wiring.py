@@ -9,8 +9,8 @@ from typing import Final
 from common.errors import ObservatoryError
 from common.tasks import alongside
 from prober.client import Client, open_client
-from prober.gate import Gate, LocalGate
-from prober.pace import Pace
+from prober.pacing.gate import Gate, LocalGate
+from prober.pacing.pace import Pace
 from prober.settings import ProberSettings
 from scheduler.findings import FLUSH_SECONDS
 from scheduler.ledger import patiently
@@ -83,7 +83,7 @@ async def _open_gate(
         return LocalGate(known, changed.__setitem__)
 
     from common.redis import open_redis
-    from prober.redis_gate import RedisGate
+    from prober.pacing.redis_gate import RedisGate
 
     redis = await stack.enter_async_context(open_redis(settings.redis_url))
     gate = RedisGate(redis, settings.timeout, known, changed.__setitem__)

@@ -8,14 +8,14 @@ from typing import Final
 
 import structlog
 
-from prober.dialer import Dialer
 from prober.do_not_list import DoNotList, DoNotListFile
-from prober.gate import Gate, LocalGate
+from prober.http.dialer import Dialer
+from prober.http.replies import Failure, Reply
+from prober.http.sender import Request, Sender
 from prober.outcomes import Reason
-from prober.pace import MAX_REST
-from prober.replies import Failure, Reply
-from prober.robots_files import MAX_REDIRECTS, RobotsFiles, refusal
-from prober.sender import Request, Sender
+from prober.pacing.gate import Gate, LocalGate
+from prober.pacing.pace import MAX_REST
+from prober.robots.fetch import MAX_REDIRECTS, RobotsFiles, refusal
 from prober.settings import ProberSettings
 from prober.urls import host_of, origin_of, redirect_target, request_form
 

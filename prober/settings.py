@@ -10,7 +10,7 @@ from typing import Final
 from common.errors import InputError
 from common.settings import Settings, count, path, seconds, setting, words
 from common.version import VERSION
-from prober.addresses import Networks
+from prober.http.address_guard import Networks
 
 ROBOTS_TOKEN: Final = "AgentObservatory"
 _USUAL_INTERVALS: Final = {"huggingface.co": 3.0}  # it allows 100 pages in five minutes

@@ -7,7 +7,7 @@ from typing import Final
 
 from ada_url import join_url, normalize_url
 
-from prober.addresses import Networks, literal_address, may_connect
+from prober.http.address_guard import Networks, literal_address, may_connect
 from prober.outcomes import Reason, UrlClass
 
 MAX_URL_LENGTH: Final = 8000

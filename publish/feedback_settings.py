@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from ipaddress import ip_network
 
 from common.settings import Settings, count, setting, words
-from prober.addresses import Networks
+from prober.http.address_guard import Networks
 
 
 def _networks(text: str) -> Networks:

@@ -7,9 +7,9 @@ from typing import Final
 
 from common.tasks import alongside
 from prober.client import Client
-from prober.probing import Probing
-from prober.results import HostWork
-from prober.witnesses import Witnesses
+from prober.loop.hosts import Probing
+from prober.loop.witnesses import Witnesses
+from prober.loop.work import HostWork
 from scheduler.findings import FLUSH_SECONDS, Outbox
 from scheduler.ledger import Ledger
 from scheduler.progress import Progress

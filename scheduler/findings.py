@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 from dataclasses import astuple, dataclass, field
 from typing import Final, Self
 
+from prober.loop.work import Result
 from prober.outcomes import Reason, Via
-from prober.pace import Pace
-from prober.results import Result
+from prober.pacing.pace import Pace
 
 FLUSH_SECONDS: Final = 0.25
 _STUCK_SECONDS: Final = 0.5

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from prober.pace import MIN_INTERVAL, UNKNOWN, Pace
-from prober.robots import Rules
+from prober.pacing.pace import MIN_INTERVAL, UNKNOWN, Pace
+from prober.robots.rules import Rules
 from prober.settings import ProberSettings
 from prober.urls import origin_of
 

@@ -12,8 +12,8 @@ import structlog
 from sqlalchemy import Connection
 
 from prober.do_not_list import DoNotList, DoNotListFile
-from prober.pace import Pace
-from prober.results import HostWork
+from prober.loop.work import HostWork
+from prober.pacing.pace import Pace
 from prober.settings import ProberSettings
 from scheduler.findings import Findings
 from scheduler.forecast import Knowledge

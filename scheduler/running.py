@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from prober.client import Client
-from prober.witnesses import Outage
+from prober.loop.witnesses import Outage
 from scheduler import lifecycle
 from scheduler.embedded import probe_here
 from scheduler.ledger import Ledger, patiently

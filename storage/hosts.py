@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection, select
 
-from prober.pace import ROBOTS_LIFE, UNKNOWN, Pace
+from prober.pacing.pace import ROBOTS_LIFE, UNKNOWN, Pace
 from storage.database import upsert
 from storage.state import recall, remember
 from storage.tables import hosts, robots

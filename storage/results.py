@@ -6,8 +6,8 @@ from typing import Any, Final
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select
 
+from prober.loop.work import Result
 from prober.outcomes import Reason, UrlClass, Via
-from prober.results import Result
 from storage.tables import results
 
 # The public row, in order.

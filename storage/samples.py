@@ -6,8 +6,8 @@ from typing import Final, NamedTuple
 
 from sqlalchemy import Connection, func, select
 
+from prober.loop.work import HostWork, Target
 from prober.outcomes import UrlClass
-from prober.results import HostWork, Target
 from storage.database import insert_all
 from storage.results import unsettled
 from storage.tables import results, urls

@@ -11,8 +11,8 @@ from typing import Any, Final
 from sqlalchemy import Connection, func, select, text
 
 from census.listing import Census, Listing, Source
-from prober.addresses import Networks
 from prober.do_not_list import DoNotList
+from prober.http.address_guard import Networks
 from prober.urls import Url, parse_listed
 from storage.database import Database, insert_all
 from storage.tables import listings, snapshots, urls

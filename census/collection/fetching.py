@@ -11,8 +11,8 @@ from urllib.parse import urlsplit
 
 from census.collection.limits import rest_asked
 from prober.client import Client
+from prober.http.replies import Failure, Reply
 from prober.outcomes import Reason
-from prober.replies import Failure, Reply
 
 RESTS: Final = (2, 4, 8, 16)  # between the five tries
 MAX_PAGE_BYTES: Final = 32_000_000

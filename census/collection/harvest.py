@@ -11,7 +11,7 @@ from census.collection.fetching import Fetcher, Service, SourceFailed, json_of
 from census.listing import Listing
 from census.scrubbing import scrub_description, scrub_url, scrubbed_listing
 from census.settings import CollectorSettings
-from prober.replies import Reply
+from prober.http.replies import Reply
 from prober.urls import host_of, request_form
 
 MAX_PAGES: Final = 5000

@@ -3,8 +3,8 @@
 import re
 from email.utils import formatdate
 
-from prober.pace import MAX_REST, retry_after
-from prober.replies import Reply
+from prober.http.replies import Reply
+from prober.pacing.pace import MAX_REST, retry_after
 
 
 def rest_asked(reply: Reply, now: float) -> float | None:

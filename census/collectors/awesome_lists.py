@@ -10,7 +10,7 @@ from census.collection.harvest import Collector, Harvest, Malformed
 from census.listing import Listing
 from census.markdown.entries import Entry, read_entries
 from census.settings import AwesomeList
-from prober.replies import Reply
+from prober.http.replies import Reply
 
 _RAW: Final = Service(limit_statuses=frozenset({403, 429}))
 # The legend that MCP lists share.

@@ -19,7 +19,7 @@ from census.collection.harvest import (
     text,
 )
 from census.listing import Listing
-from prober.replies import Reply
+from prober.http.replies import Reply
 
 HOST: Final = "api.github.com"
 MAX_RESULTS: Final = 1000  # of one search

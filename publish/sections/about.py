@@ -4,9 +4,9 @@ from dataclasses import asdict, replace
 from math import ceil
 from typing import Any, Final
 
+from prober.loop.hosts import BODY_LIMIT
 from prober.outcomes import Reason
-from prober.pace import MIN_INTERVAL
-from prober.probing import BODY_LIMIT
+from prober.pacing.pace import MIN_INTERVAL
 from prober.settings import ROBOTS_TOKEN, ProberSettings
 from publish.documents import Page
 from publish.measurements import report_of

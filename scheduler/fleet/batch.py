@@ -4,9 +4,9 @@ from dataclasses import astuple, dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+from prober.loop.work import HostWork, Target
 from prober.outcomes import UrlClass
-from prober.pace import Pace
-from prober.results import HostWork, Target
+from prober.pacing.pace import Pace
 
 
 class Ending(StrEnum):

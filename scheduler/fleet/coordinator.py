@@ -18,8 +18,8 @@ from redis.asyncio import Redis
 from common.errors import ObservatoryError
 from common.redis import REDIS_ERRORS, Absence
 from common.tasks import alongside
-from prober.results import HostWork
-from prober.witnesses import Outage
+from prober.loop.witnesses import Outage
+from prober.loop.work import HostWork
 from scheduler.findings import Findings
 from scheduler.fleet import leases
 from scheduler.fleet.batch import Batch, Ending

@@ -18,12 +18,12 @@ from common.redis import REDIS_ERRORS, blocking_redis, open_redis
 from common.tasks import alongside
 from prober.client import Client, open_client
 from prober.do_not_list import DoNotList
+from prober.loop.hosts import MOST_HOSTS, Probing
+from prober.loop.witnesses import Outage, Witnesses
+from prober.loop.work import HostWork
 from prober.outcomes import Reason
-from prober.probing import MOST_HOSTS, Probing
-from prober.redis_gate import RedisGate
-from prober.results import HostWork
+from prober.pacing.redis_gate import RedisGate
 from prober.settings import ProberSettings
-from prober.witnesses import Outage, Witnesses
 from scheduler.findings import FLUSH_SECONDS, Outbox
 from scheduler.fleet import leases
 from scheduler.fleet.batch import Batch, Ending

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 from typing import Final
 
 from prober.client import Client
+from prober.http.replies import Failure
 from prober.outcomes import Outcome, Reason
-from prober.replies import Failure
 from prober.urls import host_of, origin_of, request_form
 from scoring.audit.documents import MAX_BYTES
 from scoring.audit.findings import (

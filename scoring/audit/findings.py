@@ -8,9 +8,9 @@ from hashlib import sha256
 from typing import Any, Final
 
 from common.text import printable
-from prober.classify import classify
+from prober.classify.by_status import classify
+from prober.http.replies import Failure, Reply
 from prober.outcomes import Reason
-from prober.replies import Failure, Reply
 from prober.urls import FORGES, host_of, is_package_registry, origin_of
 from scoring.audit.documents import MAX_BYTES, TooLarge
 from scoring.audit.shapes import PROBES, Probe, body_text

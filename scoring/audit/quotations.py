@@ -10,9 +10,9 @@ from enum import StrEnum
 from typing import Final
 
 from common.text import printable
-from prober.markup import read_page
+from prober.classify.markup import read_page
+from prober.http.replies import Failure, Reply
 from prober.outcomes import Reason
-from prober.replies import Failure, Reply
 from scoring.audit.documents import marked_encoding
 from scoring.audit.findings import AuditReason, Fetched, why_not_served
 from scoring.audit.shapes import is_binary

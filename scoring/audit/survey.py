@@ -7,9 +7,9 @@ from typing import Final
 
 from common.tasks import task_group
 from prober.client import Client
-from prober.robots import Rules
+from prober.loop.witnesses import Outage, Witnesses
+from prober.robots.rules import Rules
 from prober.urls import host_of, origin_of
-from prober.witnesses import Outage, Witnesses
 from scoring.audit.fetching import AT_ONCE, SiteProbes
 from scoring.audit.findings import Findings, Result, is_shared_host, result_of
 from scoring.audit.shapes import PROBES

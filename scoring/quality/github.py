@@ -5,7 +5,7 @@ import re
 from datetime import UTC, date, datetime
 from typing import Any, Final
 
-from prober.replies import Reply
+from prober.http.replies import Reply
 from scoring.quality.licenses import NO_LICENSE
 
 _FULL_NAME: Final = re.compile(r"[\w-][\w.-]{0,99}/[\w.-]{1,100}", re.ASCII)

@@ -5,8 +5,8 @@ from urllib.parse import quote
 
 import pytest
 
+from prober.http.replies import Failure, Reply
 from prober.outcomes import Reason
-from prober.replies import Failure, Reply
 from scoring.audit.findings import (
     Attempt,
     AuditReason,

@@ -9,7 +9,7 @@ import pytest
 from census.listing import Listing
 from observatory.made_up_audits import store_made_up_audits
 from observatory.practice.directory import made_up_directory
-from prober.markup import read_page
+from prober.classify.markup import read_page
 from publish.export import export_site
 from scoring.audit.arithmetic import score_audit
 from scoring.audit.quotations import QuoteCheck

@@ -5,7 +5,7 @@ import re
 from fractions import Fraction
 from math import floor
 
-from prober.markup import read_page
+from prober.classify.markup import read_page
 from scoring.audit.reading import audit_from
 from storage.audits import add_audit
 from tests.audit.samples import audit_of, random_rows

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from observatory.practice import redirect, reply, text
+from prober.http.replies import Reply
 from prober.outcomes import Reason
-from prober.replies import Reply
 from scoring.audit.findings import Fetched
 from scoring.audit.quotations import look_for
 from storage.audits import all_quote_checks

@@ -12,7 +12,7 @@ from census.settings import CollectorSettings, Token
 from common.errors import InputError
 from observatory.practice import in_turn, raw, redirect, reply, reset
 from prober.client import open_client
-from prober.replies import Reply
+from prober.http.replies import Reply
 from tests.census.services import WANTED, AwesomeLists, GitHub, Registry, Spaces, as_json
 from tests.harness import ROOT
 

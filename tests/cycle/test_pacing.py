@@ -9,9 +9,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prober import gate
-from prober.gate import LocalGate, Wait
-from prober.pace import MAX_REST, Pace, retry_after
+from prober.pacing import gate
+from prober.pacing.gate import LocalGate, Wait
+from prober.pacing.pace import MAX_REST, Pace, retry_after
 
 EPOCH = 1_800_000_000.0
 ROUNDING = 1e-5

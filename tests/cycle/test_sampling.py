@@ -10,7 +10,7 @@ import pytest
 
 from census.listing import Census, Listing
 from prober.outcomes import Reason
-from prober.pace import UNKNOWN, Pace
+from prober.pacing.pace import UNKNOWN, Pace
 from prober.settings import ProberSettings
 from publish.estimates import newcombe, wilson
 from scheduler import lifecycle

@@ -11,7 +11,7 @@ from tests.services import wait_until
 
 WRONG = "wr0ng-p4ssw0rd"
 BUG = """
-from prober.probing import Probing
+from prober.loop.hosts import Probing
 
 sound = Probing._host
 

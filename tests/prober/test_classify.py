@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prober.classify import Verdict, classify
-from prober.markup import read_page
+from prober.classify.by_status import Verdict, classify
+from prober.classify.markup import read_page
+from prober.classify.signatures import SIGNATURES, recognise
+from prober.http.replies import Reply
 from prober.outcomes import Outcome, Reason
-from prober.replies import Reply
-from prober.signatures import SIGNATURES, recognise
 
 ARTICLE = "<p>A paragraph about an agent, and about the tools that it can call.</p>" * 100
 APP_SHELL = '<div id="root"></div><script src="/assets/app.js"></script>'

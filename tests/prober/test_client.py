@@ -8,7 +8,7 @@ import pytest
 
 from observatory.practice import INWARD, after, endless, hang, in_turn, raw, redirect, reply, text
 from prober.client import open_client
-from prober.replies import Failure
+from prober.http.replies import Failure
 from tests.services import wait_until
 
 

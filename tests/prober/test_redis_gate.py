@@ -6,9 +6,9 @@ import time
 import pytest
 
 from common.redis import open_redis
-from prober.gate import Wait
-from prober.pace import Pace
-from prober.redis_gate import GRANT_SECONDS, RedisGate
+from prober.pacing.gate import Wait
+from prober.pacing.pace import Pace
+from prober.pacing.redis_gate import GRANT_SECONDS, RedisGate
 
 HOST = "a.test"
 

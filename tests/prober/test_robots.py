@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prober.robots import ALLOW_ALL, MAX_BYTES, MAX_CRAWL_DELAY, Rules
+from prober.robots.rules import ALLOW_ALL, MAX_BYTES, MAX_CRAWL_DELAY, Rules
 
 ANY = "User-agent: *\n"
 US = "User-agent: AgentObservatory\n"

@@ -10,8 +10,8 @@ import uvloop
 from hypothesis import given
 from hypothesis import strategies as st
 
-from prober.bodies import Body
-from prober.wire import Connection, NotHttp, request_bytes
+from prober.http.bodies import Body
+from prober.http.connection import Connection, NotHttp, request_bytes
 
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = b"Transfer-Encoding: chunked\r\n\r\n"

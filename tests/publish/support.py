@@ -8,8 +8,8 @@ from aiohttp.test_utils import TestClient, TestServer
 from sqlalchemy import select
 
 from census.listing import Census, Listing
+from prober.loop.work import Result
 from prober.outcomes import Reason, Via
-from prober.results import Result
 from prober.settings import ProberSettings
 from publish.server import make_app
 from publish.settings import SiteSettings

@@ -15,7 +15,7 @@ from observatory.commands import enrich as command
 from observatory.enriching import API_HOST, enrich_repositories
 from observatory.practice import hang, in_turn, redirect, reply, text
 from prober.client import open_client
-from prober.replies import Reply
+from prober.http.replies import Reply
 from scoring.quality import github
 from storage.repositories import Repository, all_repositories, facts_revision, save_repositories
 from tests.publish.support import store_census

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from observatory.phrases import percent
-from prober.pace import Pace
+from prober.pacing.pace import Pace
 from prober.settings import ProberSettings
 from scheduler.clock import Schedule, is_time_to_collect
 from scheduler.forecast import Knowledge

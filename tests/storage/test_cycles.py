@@ -6,9 +6,9 @@ import pytest
 
 from census.listing import Census, Listing
 from common.errors import InputError, ObservatoryError
+from prober.loop.work import Result
 from prober.outcomes import Reason, Via
-from prober.pace import Pace
-from prober.results import Result
+from prober.pacing.pace import Pace
 from prober.settings import ProberSettings
 from scheduler import lifecycle
 from scheduler.sampling import Extent

@@ -9,7 +9,7 @@ from collections import Counter
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from typing import Final
 
-from prober.addresses import Networks
+from prober.http.address_guard import Networks
 
 _PREFIX: Final = {4: 24, 6: 48}
 _WITH_PORT: Final = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")

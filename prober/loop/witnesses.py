@@ -10,10 +10,10 @@ from typing import Final
 import structlog
 
 from common.errors import ObservatoryError
+from prober.http.replies import Failure
+from prober.http.sender import Request, Sender
 from prober.outcomes import Outcome, Reason
-from prober.replies import Failure
-from prober.robots_files import robots_url
-from prober.sender import Request, Sender
+from prober.robots.fetch import robots_url
 from prober.urls import host_of
 
 MOST_CONTROLS: Final = 20

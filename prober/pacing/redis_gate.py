@@ -14,15 +14,15 @@ from redis.asyncio import Redis
 from redis.exceptions import NoScriptError
 
 from common.redis import REDIS_ERRORS, Absence
-from prober.gate import Change, PaceListener, Paces, Turn, Wait, sleep_until
-from prober.pace import MIN_INTERVAL, UNKNOWN, Pace
+from prober.pacing.gate import Change, PaceListener, Paces, Turn, Wait, sleep_until
+from prober.pacing.pace import MIN_INTERVAL, UNKNOWN, Pace
 
 GRANT_SECONDS: Final = 1.0  # a turn that Redis has not confirmed this lately is not used
 _CONFIRM_AFTER: Final = 0.25
 _CONFIRM_AHEAD: Final = 0.1  # of the turn, so that the round trip does not widen the gap
 _BUSY: Final = Wait(0.05)
 _AWAY: Final = Wait(0.5, shut=0.5)
-_SCRIPT: Final = files("prober").joinpath("gate.lua").read_text(encoding="utf-8")
+_SCRIPT: Final = files("prober.pacing").joinpath("gate.lua").read_text(encoding="utf-8")
 _SCRIPT_SHA: Final = sha1(_SCRIPT.encode(), usedforsecurity=False).hexdigest()
 _BORN: Final = "observatory:gate:born"
 

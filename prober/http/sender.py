@@ -9,16 +9,16 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from metrics.probing import DURATION_OF, GAPS
-from prober.dialer import Dialed, Dialer
-from prober.failures import NETWORK_ERRORS, OurFault, Unanswered, explain
-from prober.gate import Change, Gate, Turn, Wait, next_tick, sleep_until
+from prober.http.connection import Connection, request_bytes
+from prober.http.dialer import Dialed, Dialer
+from prober.http.failures import NETWORK_ERRORS, OurFault, Unanswered, explain
+from prober.http.replies import Failure, Reply
 from prober.outcomes import Reason
-from prober.pace import MIN_INTERVAL, retry_after
-from prober.replies import Failure, Reply
+from prober.pacing.gate import Change, Gate, Turn, Wait, next_tick, sleep_until
+from prober.pacing.pace import MIN_INTERVAL, retry_after
+from prober.pacing.slots import Slots
 from prober.settings import ProberSettings
-from prober.slots import Slots
 from prober.urls import host_of, origin_of
-from prober.wire import Connection, request_bytes
 
 _CONNECT_AHEAD: Final = 1.0
 _LEAD: Final = 0.005

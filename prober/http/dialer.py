@@ -16,13 +16,13 @@ import aiohappyeyeballs
 
 from common.errors import InputError
 from metrics.probing import DURATION_OF
-from prober.addresses import literal_address, may_connect
-from prober.failures import NETWORK_ERRORS, Phase, Unanswered, explain
+from prober.http.address_guard import literal_address, may_connect
+from prober.http.connection import Connection
+from prober.http.failures import NETWORK_ERRORS, Phase, Unanswered, explain
+from prober.http.resolver import Resolver
 from prober.outcomes import Reason
-from prober.resolver import Resolver
 from prober.settings import ProberSettings
 from prober.urls import host_of, port_of
-from prober.wire import Connection
 
 _NEXT_ADDRESS_AFTER: Final = 0.25
 _NO_ROUTE: Final = frozenset({errno.ENETUNREACH, errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT})

@@ -6,9 +6,9 @@ import socket
 import ssl
 from typing import Final, Literal
 
+from prober.http.connection import NotHttp
+from prober.http.resolver import LookUpFailed
 from prober.outcomes import Reason
-from prober.resolver import LookUpFailed
-from prober.wire import NotHttp
 
 Phase = Literal["resolve", "connect", "tls", "processing"]
 NETWORK_ERRORS: Final = (OSError, LookUpFailed, NotHttp)

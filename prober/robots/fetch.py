@@ -9,13 +9,13 @@ from functools import lru_cache
 from typing import Final
 from weakref import WeakValueDictionary
 
-from prober.classify import classify
-from prober.gate import Gate
+from prober.classify.by_status import classify
+from prober.http.replies import Failure, Reply
+from prober.http.sender import Request, Sender
 from prober.outcomes import Reason
-from prober.pace import ROBOTS_LIFE
-from prober.replies import Failure, Reply
-from prober.robots import ALLOW_ALL, MAX_BYTES, Rules
-from prober.sender import Request, Sender
+from prober.pacing.gate import Gate
+from prober.pacing.pace import ROBOTS_LIFE
+from prober.robots.rules import ALLOW_ALL, MAX_BYTES, Rules
 from prober.settings import ProberSettings
 from prober.urls import host_of, origin_of, redirect_target
 

@@ -13,18 +13,18 @@ import structlog
 
 from common.tasks import task_group
 from metrics.probing import CHECKS
-from prober.classify import classify
+from prober.classify.by_status import classify
 from prober.client import Client
-from prober.gate import next_tick, sleep_until
+from prober.http.replies import Failure, Reply
+from prober.http.sender import Request
+from prober.loop.witnesses import Witnesses
+from prober.loop.work import HostWork, Result, Sink, Target
 from prober.outcomes import Outcome, Reason, Via
-from prober.pace import ROBOTS_LIFE
-from prober.replies import Failure, Reply
-from prober.results import HostWork, Result, Sink, Target
-from prober.robots import Rules
-from prober.robots_files import refusal
-from prober.sender import Request
+from prober.pacing.gate import next_tick, sleep_until
+from prober.pacing.pace import ROBOTS_LIFE
+from prober.robots.fetch import refusal
+from prober.robots.rules import Rules
 from prober.urls import origin_of
-from prober.witnesses import Witnesses
 
 BODY_LIMIT: Final = 64 * 1024
 BODY_SECONDS: Final = 2.0

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Final
 
-from prober.markup import Element, Page, read_page
+from prober.classify.markup import Element, Page, read_page
+from prober.http.replies import Reply
 from prober.outcomes import Reason
-from prober.replies import Reply
 
 SHORT_BODY: Final = 64 * 1024  # bytes; a body that fills a check's limit is a full page
 SHORT_TEXT: Final = 2000  # characters that a reader sees

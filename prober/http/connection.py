@@ -12,8 +12,8 @@ from aiohttp import ClientError
 from aiohttp.client_proto import ResponseHandler
 from aiohttp.http import HttpProcessingError
 
-from prober.bodies import Body
-from prober.heads import END_OF_HEAD, MAX_HEAD, Head, may_become_head, parse_head
+from prober.http.bodies import Body
+from prober.http.heads import END_OF_HEAD, MAX_HEAD, Head, may_become_head, parse_head
 from prober.urls import origin_of
 
 

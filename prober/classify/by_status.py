@@ -4,9 +4,9 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Final
 
+from prober.classify.signatures import recognise
+from prober.http.replies import Reply
 from prober.outcomes import Reason
-from prober.replies import Reply
-from prober.signatures import recognise
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Final, Protocol
 
-from prober.pace import MIN_INTERVAL, UNKNOWN, Pace
+from prober.pacing.pace import MIN_INTERVAL, UNKNOWN, Pace
 
 Change = Callable[[Pace, float], Pace]  # from the pace and the gate's time
 PaceListener = Callable[[str, Pace], None]

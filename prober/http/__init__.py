@@ -1,0 +1,1 @@
+"""One request: its look-up, its connection, and reading the reply."""

@@ -1,0 +1,1 @@
+"""The probing loop: hosts in, a result for each URL out."""

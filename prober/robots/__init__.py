@@ -1,0 +1,1 @@
+"""Fetching robots.txt, and the rules in it that bind us."""
