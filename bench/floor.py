@@ -13,7 +13,7 @@ from contextlib import ExitStack
 from bench.measuring import print_table, print_target, require
 from bench.subject import Observatory, fleet
 from bench.web import ROBOTS, SUFFIX, BenchWeb, page, url_of
-from observatory.practice import Web, hang, reply, text
+from observatory.demo.web import Web, hang, reply, text
 
 # URLs per host in a real census of 23,805: the five busiest, then (URLs, hosts) for the tail.
 BUSIEST = (11_474, 1312, 913, 578, 99)

@@ -3,7 +3,7 @@
 import contextlib
 import socket
 
-from observatory.practice.dns import NO_SUCH_NAME, Question
+from observatory.demo.web.dns import NO_SUCH_NAME, Question
 
 SO_RCVBUFFORCE = 33
 

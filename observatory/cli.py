@@ -24,7 +24,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for _module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
-    app.add_typer(importlib.import_module(_module.name).app)
+    if not _module.name.endswith(".options"):
+        app.add_typer(importlib.import_module(_module.name).app)
 
 
 def _print_version(asked: bool) -> None:

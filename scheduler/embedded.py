@@ -10,8 +10,8 @@ from prober.client import Client
 from prober.loop.hosts import Probing
 from prober.loop.witnesses import Witnesses
 from prober.loop.work import HostWork
-from scheduler.findings import FLUSH_SECONDS, Outbox
 from scheduler.ledger import Ledger
+from scheduler.outbox import FLUSH_SECONDS, Outbox
 from scheduler.progress import Progress
 from storage.database import StorageError
 

@@ -15,8 +15,8 @@ from prober.do_not_list import DoNotList, DoNotListFile
 from prober.loop.work import HostWork
 from prober.pacing.pace import Pace
 from prober.settings import ProberSettings
-from scheduler.findings import Findings
 from scheduler.forecast import Knowledge
+from scheduler.outbox import Findings
 from scheduler.progress import Estimator, Progress
 from storage import hosts, samples
 from storage.cycles import Cycle, change_cycle

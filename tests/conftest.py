@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from observatory.practice import Web
+from observatory.demo.web import Web
 from prober.settings import ProberSettings
 from tests.harness import CONTACT, Authority, Cli
 from tests.services import Postgres, Redis

@@ -7,7 +7,7 @@ import typer
 
 from common.errors import InputError
 from common.text import printable
-from observatory.output import JsonFlag, print_json, print_table, say
+from observatory.terminal.output import JsonFlag, print_json, print_table, say
 
 app = typer.Typer()
 audit = typer.Typer(help="Score how ready a product is for agents.", no_args_is_help=True)
@@ -28,7 +28,7 @@ def init(
     as_json: Annotated[bool, typer.Option("--json", help="Write JSON, not YAML.")] = False,
 ) -> None:
     """Start an audit file, with the probes' evidence and no verdicts."""
-    from observatory import auditing
+    from observatory.workflows import audit_sites as auditing
     from scoring.audit.draft import draft_json, draft_yaml, name_from
 
     url = auditing.site_url(url)
@@ -67,7 +67,7 @@ def score(file: AuditFile, as_json: JsonFlag = False) -> None:
 @audit.command()
 def verify(file: AuditFile, as_json: JsonFlag = False) -> None:
     """Check that each quotation is still on its page."""
-    from observatory import auditing
+    from observatory.workflows import audit_sites as auditing
     from scoring.audit.quotations import PRESENCE_WORDS
     from scoring.audit.reading import read_audit
 
@@ -108,7 +108,7 @@ def add(file: AuditFile) -> None:
 @audit.command()
 def probe(url: SiteUrl, as_json: JsonFlag = False) -> None:
     """Look for llms.txt, docs.md, OpenAPI, and A2A and MCP cards."""
-    from observatory import auditing
+    from observatory.workflows import audit_sites as auditing
 
     findings = auditing.probe_site(auditing.site_url(url))
     if as_json:
@@ -125,7 +125,7 @@ def survey(
     as_json: JsonFlag = False,
 ) -> None:
     """Probe a random sample of the census's hosts, and publish the shares."""
-    from observatory import auditing
+    from observatory.workflows import audit_sites as auditing
     from publish.formats import day, percent
     from publish.sections.audits.adoption import survey_report
 

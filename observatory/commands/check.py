@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from observatory.output import JsonFlag, print_json, print_table
+from observatory.terminal.output import JsonFlag, print_json, print_table
 
 app = typer.Typer()
 
@@ -21,9 +21,9 @@ def check(
     """Check these URLs now, by a cycle's rules, and store no result."""
     from census.reading import read_census
     from common.errors import InputError
-    from observatory.checking import check_urls
-    from observatory.service import run_async
-    from observatory.wiring import polite_client
+    from observatory.runtime.client import polite_client
+    from observatory.runtime.signals import run_async
+    from observatory.workflows.check_urls import check_urls
     from prober.settings import ProberSettings
     from storage.database import open_database
 

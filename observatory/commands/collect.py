@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from common.errors import InputError, ObservatoryError
-from observatory.output import JsonFlag, print_json, print_table, say
+from observatory.terminal.output import JsonFlag, print_json, print_table, say
 
 if TYPE_CHECKING:
-    from observatory.collecting import Collected
+    from observatory.workflows.collect_census import Collected
 
 app = typer.Typer()
 
@@ -53,10 +53,10 @@ def collect(
 def _collect(sources: list[str], output: Path | None, accept_shrink: bool) -> "Collected":
     from census.reading import read_census
     from census.settings import CollectorSettings
-    from observatory.collecting import chosen_collectors, collect_census
-    from observatory.collecting_progress import showing_progress
-    from observatory.service import run_async
-    from observatory.wiring import polite_client
+    from observatory.runtime.client import polite_client
+    from observatory.runtime.signals import run_async
+    from observatory.terminal.collection_progress import showing_progress
+    from observatory.workflows.collect_census import chosen_collectors, collect_census
     from prober.settings import ProberSettings
     from storage.database import open_database
     from storage.snapshots import current_snapshot

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from observatory.output import JsonFlag, print_json, print_table
+from observatory.terminal.output import JsonFlag, print_json, print_table
 
 app = typer.Typer()
 cycle = typer.Typer(help="List cycles, or change one's status.", no_args_is_help=True)

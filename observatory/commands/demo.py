@@ -15,6 +15,6 @@ def demo(
     ] = Path("observatory-demo"),
 ) -> None:
     """Run cycles against a made-up web on loopback, and export their site."""
-    from observatory.demo import run_demo
+    from observatory.demo.run import run_demo
 
     run_demo(folder)

@@ -8,7 +8,7 @@ import typer
 
 from common.errors import InputError
 from common.text import printable
-from observatory.output import JsonFlag, print_json, print_table
+from observatory.terminal.output import JsonFlag, print_json, print_table
 
 if TYPE_CHECKING:
     from census.differences import Change

@@ -7,7 +7,7 @@ import typer
 
 from common.errors import InputError
 from common.text import printable
-from observatory.output import JsonFlag, print_json
+from observatory.terminal.output import JsonFlag, print_json
 
 app = typer.Typer()
 group = typer.Typer(help="Keep the file of what is never listed, checked or shown.")

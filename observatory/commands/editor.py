@@ -10,7 +10,7 @@ import typer
 
 from common.errors import InputError
 from common.text import printable
-from observatory.output import JsonFlag, print_json, print_table
+from observatory.terminal.output import JsonFlag, print_json, print_table
 from scoring.quality.clients import CLIENTS
 from scoring.quality.formula import MAX_FEATURED_REASON
 
@@ -137,7 +137,7 @@ def list_marks(as_json: JsonFlag = False) -> None:
 @contextmanager
 def _editing(wanted: str) -> Iterator[tuple["Connection", str, str]]:
     """A transaction, the listing's slug, and what to call it."""
-    from observatory.lookup import find_listing
+    from observatory.workflows.find_listing import find_listing
     from storage.database import open_database
     from storage.marks import all_marks
     from storage.ranked import shown_listings

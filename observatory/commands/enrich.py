@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Final
 import typer
 
 from common.errors import ObservatoryError
-from observatory.output import JsonFlag, print_json, say
+from observatory.terminal.output import JsonFlag, print_json, say
 
 if TYPE_CHECKING:
-    from observatory.enriching import Enriched
+    from observatory.workflows.read_github import Enriched
 
 app = typer.Typer()
 _SECONDS_BETWEEN_LINES: Final = 30
@@ -33,9 +33,9 @@ def enrich(
 ) -> None:
     """Fetch stars, pushes, releases and licenses from GitHub, for the ranking."""
     from census.settings import CollectorSettings
-    from observatory.enriching import FRESH_FOR, enrich_repositories
-    from observatory.service import run_async
-    from observatory.wiring import polite_client
+    from observatory.runtime.client import polite_client
+    from observatory.runtime.signals import run_async
+    from observatory.workflows.read_github import FRESH_FOR, enrich_repositories
     from prober.settings import ProberSettings
     from storage.database import open_database
 

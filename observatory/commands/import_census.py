@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from observatory.options import SnapshotDateOption
-from observatory.output import JsonFlag, print_json, print_text
+from observatory.commands.options import SnapshotDateOption
+from observatory.terminal.output import JsonFlag, print_json, print_text
 
 app = typer.Typer()
 
@@ -18,9 +18,9 @@ def import_(
     as_json: JsonFlag = False,
 ) -> None:
     """Store a census as the current snapshot, and print its make-up."""
-    from observatory.importing import import_census, import_file, is_url
-    from observatory.phrases import breakdown
-    from observatory.report_text import print_census
+    from observatory.terminal.phrases import breakdown
+    from observatory.terminal.report import print_census
+    from observatory.workflows.import_census import import_census, import_file, is_url
     from prober.settings import ProberSettings
     from publish.report import census_summary
     from storage.database import open_database
@@ -28,8 +28,8 @@ def import_(
 
     settings, database = ProberSettings.load(), open_database()
     if is_url(census):
-        from observatory.service import run_async
-        from observatory.wiring import polite_client
+        from observatory.runtime.client import polite_client
+        from observatory.runtime.signals import run_async
 
         async def download() -> Snapshot:
             async with polite_client(database, settings) as client:

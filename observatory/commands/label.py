@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Final
 import typer
 
 from common.errors import InputError, ObservatoryError
-from observatory.output import JsonFlag, print_json, print_table
+from observatory.terminal.output import JsonFlag, print_json, print_table
 
 if TYPE_CHECKING:
-    from observatory.labelling import Labelled
+    from observatory.workflows.label_listings import Labelled
 
 app = typer.Typer()
 _EXTRA: Final = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
@@ -36,7 +36,7 @@ def label(
     from census.labelling.classifier import Classifier
     from census.labelling.model import Embedder
     from census.settings import LabelSettings
-    from observatory.labelling import label_listings
+    from observatory.workflows.label_listings import label_listings
     from prober.do_not_list import DoNotList
     from prober.settings import ProberSettings
     from storage.database import open_database

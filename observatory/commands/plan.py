@@ -6,9 +6,9 @@ from typing import Final
 
 import typer
 
-from observatory.options import SampleOption, WindowOption
-from observatory.output import JsonFlag, print_json, print_table, say
-from observatory.phrases import counted, span
+from observatory.commands.options import SampleOption, WindowOption
+from observatory.terminal.output import JsonFlag, print_json, print_table, say
+from observatory.terminal.phrases import counted, span
 
 app = typer.Typer()
 

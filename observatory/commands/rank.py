@@ -9,7 +9,7 @@ import typer
 
 from common.errors import InputError
 from common.text import printable
-from observatory.output import JsonFlag, print_json, print_table
+from observatory.terminal.output import JsonFlag, print_json, print_table
 
 if TYPE_CHECKING:
     from scoring.quality.score import Scored
@@ -67,7 +67,7 @@ def _from_file(file: Path, day: date, explain: str | None) -> _Found:
 
 
 def _stored(day: date, explain: str | None) -> _Found:
-    from observatory.lookup import find_listing
+    from observatory.workflows.find_listing import find_listing
     from prober.do_not_list import DoNotList
     from prober.settings import ProberSettings
     from storage.database import open_database

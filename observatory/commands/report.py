@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from common.text import csv_cell
-from observatory.options import CycleOption
-from observatory.output import JsonFlag, say
-from observatory.phrases import counted
+from observatory.commands.options import CycleOption
+from observatory.terminal.output import JsonFlag, say
+from observatory.terminal.phrases import counted
 
 app = typer.Typer()
 
@@ -24,7 +24,7 @@ class Format(StrEnum):
 @app.command()
 def report(cycle: CycleOption = None, as_json: JsonFlag = False) -> None:
     """Print a cycle's report."""
-    from observatory.reporting import print_cycle
+    from observatory.workflows.show_cycle import print_cycle
     from prober.settings import ProberSettings
     from storage.database import open_database
 
@@ -39,7 +39,7 @@ def results(
 ) -> None:
     """Print a row for each URL of a cycle."""
     from common.errors import InputError
-    from observatory.reporting import chosen_cycle
+    from observatory.workflows.show_cycle import chosen_cycle
     from prober.do_not_list import DoNotList
     from prober.settings import ProberSettings
     from prober.urls import host_of, request_form

@@ -4,8 +4,13 @@ from typing import Annotated
 
 import typer
 
-from observatory.options import MetricsPortOption, SampleOption, SnapshotDateOption, WindowOption
-from observatory.output import JsonFlag
+from observatory.commands.options import (
+    MetricsPortOption,
+    SampleOption,
+    SnapshotDateOption,
+    WindowOption,
+)
+from observatory.terminal.output import JsonFlag
 
 app = typer.Typer()
 
@@ -23,11 +28,11 @@ def run(
 ) -> None:
     """Run a cycle to its end, or resume the unfinished one, and print the report."""
     from common.errors import InputError
-    from observatory.cycling import in_charge, next_cycle
-    from observatory.importing import import_census
-    from observatory.reporting import print_cycle, require_complete
-    from observatory.service import run_async
-    from observatory.watching import watched
+    from observatory.runtime.metrics_server import watched
+    from observatory.runtime.signals import run_async
+    from observatory.workflows.import_census import import_census
+    from observatory.workflows.run_cycle import in_charge, next_cycle
+    from observatory.workflows.show_cycle import print_cycle, require_complete
     from prober.settings import ProberSettings
     from scheduler.sampling import chosen_extent
     from storage.cycles import Cycle

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from observatory.options import MetricsPortOption, SampleOption, WindowOption
+from observatory.commands.options import MetricsPortOption, SampleOption, WindowOption
 
 app = typer.Typer()
 
@@ -22,10 +22,10 @@ def scheduler(
 ) -> None:
     """On a schedule: refresh the census, run a cycle, and export the site."""
     from census.settings import CollectorSettings
-    from observatory.reporting import print_cycle, require_complete
-    from observatory.scheduling import Scheduler
-    from observatory.service import Stopped, run_async
-    from observatory.watching import watched
+    from observatory.runtime.metrics_server import watched
+    from observatory.runtime.signals import Stopped, run_async
+    from observatory.workflows.show_cycle import print_cycle, require_complete
+    from observatory.workflows.weekly_round import Scheduler
     from prober.settings import ProberSettings
     from publish.site import Publisher
     from scheduler.sampling import chosen_extent

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from observatory.output import say
+from observatory.terminal.output import say
 
 app = typer.Typer()
 
@@ -16,7 +16,7 @@ def serve(
     port: Annotated[int, typer.Option(help="The port to listen on.", min=1, max=65535)] = 8000,
 ) -> None:
     """Serve the site, the API and /metrics."""
-    from observatory.service import Stopped, run_async
+    from observatory.runtime.signals import Stopped, run_async
     from publish.server import listen, make_app
     from publish.site import Publisher
     from storage.database import DatabaseAway, open_database

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from observatory.output import JsonFlag, print_json
+from observatory.terminal.output import JsonFlag, print_json
 
 app = typer.Typer()
 
@@ -18,8 +18,8 @@ def status(
 ) -> None:
     """Show the running cycle, the workers, hosts in backoff and the next run."""
     from common.errors import ObservatoryError
-    from observatory.reporting import Held
-    from observatory.standing import print_standing, standing
+    from observatory.terminal.status import print_standing, standing
+    from observatory.workflows.show_cycle import Held
     from prober.settings import ProberSettings
     from storage.database import open_database
 

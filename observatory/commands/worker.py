@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import typer
 
-from observatory.options import MetricsPortOption
+from observatory.commands.options import MetricsPortOption
 
 app = typer.Typer()
 
@@ -13,8 +13,8 @@ app = typer.Typer()
 def worker(metrics_port: MetricsPortOption = None) -> None:
     """Probe the batches that `run` or the scheduler queues. Needs Redis, and no database."""
     from common.errors import InputError
-    from observatory.service import Stopped, run_async
-    from observatory.watching import watched
+    from observatory.runtime.metrics_server import watched
+    from observatory.runtime.signals import Stopped, run_async
     from prober.settings import ProberSettings
     from scheduler.fleet.worker import work
 

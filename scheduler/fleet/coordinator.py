@@ -20,11 +20,11 @@ from common.redis import REDIS_ERRORS, Absence
 from common.tasks import alongside
 from prober.loop.witnesses import Outage
 from prober.loop.work import HostWork
-from scheduler.findings import Findings
 from scheduler.fleet import leases
 from scheduler.fleet.batch import Batch, Ending
 from scheduler.fleet.jobs import Jobs
 from scheduler.ledger import Ledger
+from scheduler.outbox import Findings
 from scheduler.progress import Progress
 from storage import stream
 

@@ -24,10 +24,10 @@ from prober.loop.work import HostWork
 from prober.outcomes import Reason
 from prober.pacing.redis_gate import RedisGate
 from prober.settings import ProberSettings
-from scheduler.findings import FLUSH_SECONDS, Outbox
 from scheduler.fleet import leases
 from scheduler.fleet.batch import Batch, Ending
 from scheduler.fleet.jobs import Jobs
+from scheduler.outbox import FLUSH_SECONDS, Outbox
 from storage import stream
 
 _MOST_JOBS: Final = 200

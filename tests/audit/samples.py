@@ -4,7 +4,7 @@ import json
 
 from hypothesis import strategies as st
 
-from observatory.practice import text
+from observatory.demo.web import text
 
 KEYS = ("agent_ready", "api_quality", "openness", "built_in_ai", "automation")
 VERDICTS = ("full", "partial", "disputed", "none", "n/a")

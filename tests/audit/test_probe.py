@@ -7,7 +7,7 @@ import re
 import pytest
 import yaml
 
-from observatory.practice import INWARD, Site, Web, endless, raw, redirect, reply, text
+from observatory.demo.web import INWARD, Site, Web, endless, raw, redirect, reply, text
 from prober.client import open_client
 from prober.settings import ProberSettings
 from scoring.audit.catalogue import catalogue

@@ -7,8 +7,8 @@ from urllib.parse import urljoin
 import pytest
 
 from census.listing import Listing
-from observatory.made_up_audits import store_made_up_audits
-from observatory.practice.directory import made_up_directory
+from observatory.demo.made_up_audits import store_made_up_audits
+from observatory.demo.made_up_directory import made_up_directory
 from prober.classify.markup import read_page
 from publish.export import export_site
 from scoring.audit.arithmetic import score_audit

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from observatory.practice import Site, in_turn, reply, reset, text
+from observatory.demo.web import Site, in_turn, reply, reset, text
 from prober.client import open_client
 from scoring.audit.survey import own_sites, survey, suspicion
 from storage.audits import all_surveys

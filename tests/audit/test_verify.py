@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from observatory.practice import redirect, reply, text
+from observatory.demo.web import redirect, reply, text
 from prober.http.replies import Reply
 from prober.outcomes import Reason
 from scoring.audit.findings import Fetched

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 from census.collection.running import run_collectors
 from census.collectors import all_collectors
 from census.settings import AwesomeList, CollectorSettings
-from observatory.practice import reply
+from observatory.demo.web import reply
 from prober.client import open_client
 
 OFFICIAL = "io.modelcontextprotocol.registry/official"

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from census.collectors import all_collectors, github
-from observatory.practice import Web, reply, text
+from observatory.demo.web import Web, reply, text
 from tests.census.services import (
     PAGED,
     PERSON,

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from observatory.practice import Site, reply
+from observatory.demo.web import Site, reply
 from tests.census.services import SERVICES, A2a, AwesomeLists, ClawHub, Grok
 from tests.harness import Finished
 
@@ -14,7 +14,7 @@ from tests.harness import Finished
 LAUNCHER = """
 import functools, json, sys
 from observatory import cli
-from observatory import wiring
+from observatory.runtime import client as wiring
 ports = dict(json.loads(sys.argv.pop(1)))
 wiring.polite_client = functools.partial(wiring.polite_client, ports=ports)
 cli.main()

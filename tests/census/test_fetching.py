@@ -10,7 +10,7 @@ from census.collection.limits import rest_asked
 from census.collection.running import run_collectors
 from census.settings import CollectorSettings, Token
 from common.errors import InputError
-from observatory.practice import in_turn, raw, redirect, reply, reset
+from observatory.demo.web import in_turn, raw, redirect, reply, reset
 from prober.client import open_client
 from prober.http.replies import Reply
 from tests.census.services import WANTED, AwesomeLists, GitHub, Registry, Spaces, as_json

@@ -12,7 +12,7 @@ from census.labelling.model import Embedder, model_files
 from census.listing import Census, Listing
 from census.settings import LabelSettings
 from common.errors import InputError, ObservatoryError
-from observatory.labelling import label_listings
+from observatory.workflows.label_listings import label_listings
 from storage.labels import stored_labels
 from storage.snapshots import store_snapshot
 

@@ -7,7 +7,7 @@ import pytest
 
 from census.collection.running import Attempt
 from census.listing import Census, Listing
-from observatory.collecting import store_attempts
+from observatory.workflows.collect_census import store_attempts
 from prober.settings import ProberSettings
 from storage.database import open_database
 from storage.snapshots import store_snapshot, stored_census

@@ -6,7 +6,7 @@ import zlib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from observatory.practice import (
+from observatory.demo.web import (
     INWARD,
     REFUSING,
     Request,

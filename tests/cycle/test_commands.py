@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from observatory.practice import raw, redirect, reply, text
+from observatory.demo.web import raw, redirect, reply, text
 from storage import tables
 
 FIELDS = [

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from observatory.practice import after, hang, in_turn, reply
+from observatory.demo.web import after, hang, in_turn, reply
 from tests.services import Postgres, wait_until
 
 

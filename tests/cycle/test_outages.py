@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from observatory.practice import REFUSING, Site, in_turn, reply, reset, text
+from observatory.demo.web import REFUSING, Site, in_turn, reply, reset, text
 from tests.services import wait_until
 
 CLOSES = reply(200, "", {"Connection": "close"})

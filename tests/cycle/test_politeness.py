@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from email.utils import formatdate
 
-from observatory.practice import after, hang, in_turn, redirect, reply, reset, text
+from observatory.demo.web import after, hang, in_turn, redirect, reply, reset, text
 
 OK, LIMITED = reply(), reply(429)
 

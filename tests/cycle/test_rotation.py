@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 from sqlalchemy import update
 
-from observatory.practice import hang, reply, text
+from observatory.demo.web import hang, reply, text
 from storage import tables
 
 BUCKETS = ("responded", "bot_filtered", "no_response")

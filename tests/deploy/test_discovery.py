@@ -17,7 +17,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from observatory.practice.dns import NO_SUCH_NAME, Question
+from observatory.demo.web.dns import NO_SUCH_NAME, Question
 from tests.harness import ROOT, clean_environment
 from tests.services import program, wait_until
 

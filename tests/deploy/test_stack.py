@@ -12,7 +12,7 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from observatory.practice import reply, text
+from observatory.demo.web import reply, text
 from tests.deploy.stack import REQUIRED, Stack
 from tests.fleet.harness import distant_schedule
 from tests.harness import ROOT

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from observatory.practice import after, reply, text
+from observatory.demo.web import after, reply, text
 from tests.fleet.harness import BUSY, scrape
 from tests.services import free_port, wait_until
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from observatory.practice import reply
+from observatory.demo.web import reply
 from scheduler.fleet.coordinator import MOST_CRASHES
 from tests.harness import ROOT
 from tests.services import wait_until

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from observatory.practice import after, in_turn, reply
+from observatory.demo.web import after, in_turn, reply
 from scheduler.fleet.leases import LEASE_SECONDS
 from tests.fleet.harness import BUSY, signal_all
 from tests.services import Postgres

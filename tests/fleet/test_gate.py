@@ -2,7 +2,7 @@
 
 import pytest
 
-from observatory.practice import after, in_turn, redirect, reply, text
+from observatory.demo.web import after, in_turn, redirect, reply, text
 from tests.fleet.harness import BUSY
 from tests.services import wait_until
 

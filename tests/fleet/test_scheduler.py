@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from observatory.practice import reply, text
+from observatory.demo.web import reply, text
 from tests.fleet.harness import BUSY
 from tests.services import Postgres, wait_until
 

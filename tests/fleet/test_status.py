@@ -2,7 +2,7 @@
 
 import pytest
 
-from observatory.practice import reply
+from observatory.demo.web import reply
 from tests.fleet.harness import BUSY, scrape
 from tests.services import Postgres, free_port, wait_until
 

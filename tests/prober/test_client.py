@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from observatory.practice import INWARD, after, endless, hang, in_turn, raw, redirect, reply, text
+from observatory.demo.web import INWARD, after, endless, hang, in_turn, raw, redirect, reply, text
 from prober.client import open_client
 from prober.http.replies import Failure
 from tests.services import wait_until

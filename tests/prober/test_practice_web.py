@@ -8,7 +8,7 @@ import time
 import aiodns
 import pytest
 
-from observatory.practice import in_turn, reply
+from observatory.demo.web import in_turn, reply
 from tests.services import wait_until
 
 

@@ -10,10 +10,11 @@ from functools import partial
 import pytest
 
 from census.listing import Listing
-from observatory import enriching, wiring
 from observatory.commands import enrich as command
-from observatory.enriching import API_HOST, enrich_repositories
-from observatory.practice import hang, in_turn, redirect, reply, text
+from observatory.demo.web import hang, in_turn, redirect, reply, text
+from observatory.runtime import client as wiring
+from observatory.workflows import read_github as enriching
+from observatory.workflows.read_github import API_HOST, enrich_repositories
 from prober.client import open_client
 from prober.http.replies import Reply
 from scoring.quality import github

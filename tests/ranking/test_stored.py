@@ -6,8 +6,8 @@ from datetime import date, timedelta
 import pytest
 
 from census.listing import Listing, Source
-from observatory.made_up_facts import store_with_made_up_facts
-from observatory.practice.directory import made_up_directory
+from observatory.demo.made_up_directory import made_up_directory
+from observatory.demo.made_up_facts import store_with_made_up_facts
 from scoring.quality.clients import clients_named_in
 from scoring.quality.facts import project_of
 from scoring.quality.item import Item

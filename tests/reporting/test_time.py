@@ -5,13 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from observatory.phrases import percent
+from observatory.terminal.phrases import percent
 from prober.pacing.pace import Pace
 from prober.settings import ProberSettings
-from scheduler.clock import Schedule, is_time_to_collect
 from scheduler.forecast import Knowledge
 from scheduler.progress import Estimator
 from scheduler.settings import duration
+from scheduler.weekly.clock import Schedule, is_time_to_collect
 
 
 def utc(text):

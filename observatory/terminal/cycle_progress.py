@@ -8,7 +8,7 @@ from typing import Final
 
 import structlog
 
-from observatory.phrases import outlook
+from observatory.terminal.phrases import outlook
 from prober.outcomes import Outcome
 from scheduler.progress import Progress
 

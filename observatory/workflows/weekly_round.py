@@ -13,17 +13,17 @@ from common.errors import ObservatoryError
 from common.redis import refuse_wrong_password
 from common.tasks import alongside
 from common.text import printable, without_passwords
-from observatory.collecting import collect_census
-from observatory.cycling import in_charge, next_cycle
-from observatory.enriching import enrich_repositories
-from observatory.exporting import Exporter
-from observatory.importing import import_census
+from observatory.workflows.collect_census import collect_census
+from observatory.workflows.export_site import Exporter
+from observatory.workflows.import_census import import_census
+from observatory.workflows.read_github import enrich_repositories
+from observatory.workflows.run_cycle import in_charge, next_cycle
 from prober.client import Client
 from prober.settings import ProberSettings
 from publish.health import SCHEDULE
-from scheduler.clock import Schedule, is_time_to_collect
 from scheduler.sampling import Extent
 from scheduler.settings import ScheduleSettings
+from scheduler.weekly.clock import Schedule, is_time_to_collect
 from storage.cycles import Cycle, Hold, Status, newest_cycle
 from storage.database import Database
 from storage.locks import Locked

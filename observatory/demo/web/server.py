@@ -11,9 +11,9 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, Self
 
-from observatory.practice.dns import NO_SUCH_NAME, SERVER_FAILURE, Question
-from observatory.practice.sites import LOOPBACK, NETWORK, Handler, Request, Site, reply
-from observatory.practice.wire import Wire, stamp_arrivals
+from observatory.demo.web.dns import NO_SUCH_NAME, SERVER_FAILURE, Question
+from observatory.demo.web.sites import LOOPBACK, NETWORK, Handler, Request, Site, reply
+from observatory.demo.web.wire import Wire, stamp_arrivals
 
 
 class Web:

@@ -9,7 +9,7 @@ from typing import Final
 from census.labelling.classifier import Classifier
 from census.labelling.content import content_key
 from census.listing import Listing
-from observatory.output import say
+from observatory.terminal.output import say
 from storage.database import Database
 from storage.labels import Label, store_labels, stored_labels
 

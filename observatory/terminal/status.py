@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Final
 
-from observatory.output import print_text
-from observatory.phrases import breakdown, counted, outlook
+from observatory.terminal.output import print_text
+from observatory.terminal.phrases import breakdown, counted, outlook
 from prober.settings import ProberSettings
 from publish.health import Health, read_health
 from publish.report import cycle_summary

@@ -1,6 +1,7 @@
 """A small web on loopback, for the demo and the tests. It needs no root and reaches nothing."""
 
-from observatory.practice.sites import (
+from observatory.demo.web.server import Web
+from observatory.demo.web.sites import (
     INWARD,
     REFUSING,
     Handler,
@@ -16,7 +17,6 @@ from observatory.practice.sites import (
     reset,
     text,
 )
-from observatory.practice.web import Web
 
 __all__ = [
     "INWARD",

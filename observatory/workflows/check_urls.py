@@ -10,7 +10,7 @@ from prober.client import Client
 from prober.loop.hosts import Probing
 from prober.loop.work import HostWork, Result, Target
 from prober.urls import Url, parse_listed
-from scheduler.findings import Outbox
+from scheduler.outbox import Outbox
 from storage.results import public_row, result_columns
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from observatory.output import print_json, print_table, print_text
-from observatory.phrases import breakdown, counted, percent
+from observatory.terminal.output import print_json, print_table, print_text
+from observatory.terminal.phrases import breakdown, counted, percent
 from prober.outcomes import Outcome
 from publish.report import HEADLINE
 

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 
-from observatory.progress import showing_progress
-from observatory.wiring import locked, polite_client
+from observatory.runtime.client import locked, polite_client
+from observatory.terminal.cycle_progress import showing_progress
 from prober.client import Client
 from prober.settings import ProberSettings
 from scheduler import lifecycle

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Final
 
 from common.errors import InputError
-from observatory.cycling import in_charge, next_cycle
-from observatory.made_up_audits import store_made_up_audits
-from observatory.made_up_facts import store_with_made_up_facts
-from observatory.output import say
-from observatory.practice import Web
-from observatory.practice.directory import made_up_directory
-from observatory.reporting import print_cycle, require_complete
-from observatory.service import run_async
+from observatory.demo.made_up_audits import store_made_up_audits
+from observatory.demo.made_up_directory import made_up_directory
+from observatory.demo.made_up_facts import store_with_made_up_facts
+from observatory.demo.web import Web
+from observatory.runtime.signals import run_async
+from observatory.terminal.output import say
+from observatory.workflows.run_cycle import in_charge, next_cycle
+from observatory.workflows.show_cycle import print_cycle, require_complete
 from prober.settings import ProberSettings
 from publish.export import export_site
 from publish.settings import SiteSettings

@@ -8,7 +8,7 @@ from typing import Final
 
 from census.collection.running import Progress
 from common.text import printable
-from observatory.output import say
+from observatory.terminal.output import say
 
 _SECONDS_BETWEEN_LINES: Final = 30
 

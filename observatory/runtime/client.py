@@ -12,8 +12,8 @@ from prober.client import Client, open_client
 from prober.pacing.gate import Gate, LocalGate
 from prober.pacing.pace import Pace
 from prober.settings import ProberSettings
-from scheduler.findings import FLUSH_SECONDS
 from scheduler.ledger import patiently
+from scheduler.outbox import FLUSH_SECONDS
 from storage.database import Database
 from storage.hosts import load_paces, save_paces
 from storage.locks import Keep, hold_lock

@@ -13,7 +13,7 @@ from datetime import date, timedelta
 from typing import Any, Final
 
 from census.listing import Census, Listing, Source
-from observatory.practice.sites import INWARD, REFUSING, Handler, Site, hang, raw, reply, text
+from observatory.demo.web.sites import INWARD, REFUSING, Handler, Site, hang, raw, reply, text
 
 # A repository is known by its forge's name. These resolve only to the practice web, and the
 # owner's name is not one that a forge would give out.

@@ -12,7 +12,7 @@ from typing import Any, Final, TypeVar
 import uvloop
 
 from common.errors import ObservatoryError
-from observatory.logs import start_logging
+from observatory.runtime.logs import start_logging
 
 _STOP_WITHIN: Final = 4.5
 _M_MMAP_THRESHOLD: Final = -3

@@ -6,7 +6,7 @@ from typing import Final
 from sqlalchemy import Connection
 
 from common.errors import ObservatoryError
-from observatory.report_text import print_report
+from observatory.terminal.report import print_report
 from prober.do_not_list import DoNotList
 from prober.settings import ProberSettings
 from publish.report import build_report

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Final, NoReturn
 
-from observatory.practice.wire import Wire
+from observatory.demo.web.wire import Wire
 
 LOOPBACK: Final = "127.0.0.1"
 REFUSING: Final = "127.0.0.2"  # may be probed, but nothing listens there

@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from common.errors import InputError, ObservatoryError
-from observatory.output import say
-from observatory.service import Stopped, run_async
-from observatory.wiring import polite_client
+from observatory.runtime.client import polite_client
+from observatory.runtime.signals import Stopped, run_async
+from observatory.terminal.output import say
 from prober.client import Client
 from prober.do_not_list import DoNotList
 from prober.loop.witnesses import Outage

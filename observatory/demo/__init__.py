@@ -1,0 +1,1 @@
+"""The demo: its run, its practice web and its made-up data."""

@@ -1,0 +1,1 @@
+"""What a running process needs: its client, signals, logs and metrics server."""
