@@ -126,8 +126,8 @@ def survey(
 ) -> None:
     """Probe a random sample of the census's hosts, and publish the shares."""
     from observatory.workflows import audit_sites as auditing
-    from publish.formats import day, percent
     from publish.sections.audits.adoption import survey_report
+    from publish.web.formats import day, percent
 
     report = survey_report(auditing.run_survey(sample))
     if as_json:

@@ -18,7 +18,7 @@ UnfinishedId = Annotated[
 @cycle.command("list")
 def list_(as_json: JsonFlag = False) -> None:
     """List every cycle."""
-    from publish.report import cycle_summary
+    from publish.figures.report import cycle_summary
     from storage.cycles import all_cycles
     from storage.database import open_database
 

@@ -19,7 +19,7 @@ def export(
     ],
 ) -> None:
     """Write the site and the API's documents as static files."""
-    from publish.export import export_site
+    from publish.web.export import export_site
     from storage.database import open_database
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is cleared away

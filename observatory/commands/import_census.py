@@ -22,7 +22,7 @@ def import_(
     from observatory.terminal.report import print_census
     from observatory.workflows.import_census import import_census, import_file, is_url
     from prober.settings import ProberSettings
-    from publish.report import census_summary
+    from publish.figures.report import census_summary
     from storage.database import open_database
     from storage.snapshots import Snapshot
 

@@ -27,7 +27,7 @@ def scheduler(
     from observatory.workflows.show_cycle import print_cycle, require_complete
     from observatory.workflows.weekly_round import Scheduler
     from prober.settings import ProberSettings
-    from publish.site import Publisher
+    from publish.web.site import Publisher
     from scheduler.sampling import chosen_extent
     from scheduler.settings import ScheduleSettings
     from storage.database import DatabaseAway, open_database

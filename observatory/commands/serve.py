@@ -17,8 +17,8 @@ def serve(
 ) -> None:
     """Serve the site, the API and /metrics."""
     from observatory.runtime.signals import Stopped, run_async
-    from publish.server import listen, make_app
-    from publish.site import Publisher
+    from publish.web.server import listen, make_app
+    from publish.web.site import Publisher
     from storage.database import DatabaseAway, open_database
 
     publisher = Publisher.from_environment()

@@ -14,9 +14,9 @@ from observatory.terminal.output import say
 from observatory.workflows.run_cycle import in_charge, next_cycle
 from observatory.workflows.show_cycle import print_cycle, require_complete
 from prober.settings import ProberSettings
-from publish.export import export_site
 from publish.settings import SiteSettings
-from publish.site import MADE_UP, Publisher
+from publish.web.export import export_site
+from publish.web.site import MADE_UP, Publisher
 from scheduler.sampling import Extent
 from storage.database import Database, open_database
 from storage.state import recall, remember

@@ -43,7 +43,7 @@ def watched(
 def _readers(redis_url: str | None, database: "Callable[[], Database] | None") -> list[Reader]:
     readers: list[Reader] = []
     if database:
-        from publish.gauges import database_readings
+        from publish.figures.gauges import database_readings
 
         readers.append(partial(database_readings, database))
     if redis_url:

@@ -6,7 +6,7 @@ from typing import Any
 from observatory.terminal.output import print_json, print_table, print_text
 from observatory.terminal.phrases import breakdown, counted, percent
 from prober.outcomes import Outcome
-from publish.report import HEADLINE
+from publish.figures.report import HEADLINE
 
 Document = Mapping[str, Any]
 

@@ -7,8 +7,8 @@ from typing import Any, Final
 from observatory.terminal.output import print_text
 from observatory.terminal.phrases import breakdown, counted, outlook
 from prober.settings import ProberSettings
-from publish.health import Health, read_health
-from publish.report import cycle_summary
+from publish.figures.health import Health, read_health
+from publish.figures.report import cycle_summary
 from storage.cycles import Status
 from storage.database import Database
 from storage.results import iso

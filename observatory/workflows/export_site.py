@@ -9,7 +9,7 @@ import structlog
 
 from common.errors import ObservatoryError
 from prober.do_not_list import DoNotListFile
-from publish.export import export_site
+from publish.web.export import export_site
 from storage.cycles import Status, all_cycles
 from storage.database import Database
 

@@ -9,7 +9,7 @@ from common.errors import ObservatoryError
 from observatory.terminal.report import print_report
 from prober.do_not_list import DoNotList
 from prober.settings import ProberSettings
-from publish.report import build_report
+from publish.figures.report import build_report
 from storage.cycles import Cycle, Hold, Status, existing_cycle, latest_published, newest_cycle
 from storage.database import Database
 

@@ -20,7 +20,7 @@ from observatory.workflows.read_github import enrich_repositories
 from observatory.workflows.run_cycle import in_charge, next_cycle
 from prober.client import Client
 from prober.settings import ProberSettings
-from publish.health import SCHEDULE
+from publish.figures.health import SCHEDULE
 from scheduler.sampling import Extent
 from scheduler.settings import ScheduleSettings
 from scheduler.weekly.clock import Schedule, is_time_to_collect

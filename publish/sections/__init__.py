@@ -8,7 +8,7 @@ import importlib
 import pkgutil
 from functools import cache
 
-from publish.section import Section
+from publish.web.section import Section
 
 
 @cache

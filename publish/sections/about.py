@@ -8,14 +8,14 @@ from prober.loop.hosts import BODY_LIMIT
 from prober.outcomes import Reason
 from prober.pacing.pace import MIN_INTERVAL
 from prober.settings import ROBOTS_TOKEN, ProberSettings
-from publish.documents import Page
-from publish.measurements import report_of
-from publish.parameters import Asked
-from publish.problems import OLD_CYCLE, OLD_SNAPSHOT, SHRUNK_TO
-from publish.report import census_summary
-from publish.section import Link, Section
+from publish.figures.problems import OLD_CYCLE, OLD_SNAPSHOT, SHRUNK_TO
+from publish.figures.report import census_summary
 from publish.sections import all_sections
-from publish.site import Site
+from publish.web.documents import Page
+from publish.web.measurements import report_of
+from publish.web.parameters import Asked
+from publish.web.section import Link, Section
+from publish.web.site import Site
 
 section = Section(
     Link("Data", "data.html", order=80),

@@ -6,16 +6,22 @@ from typing import Any, Final
 
 from prober.outcomes import Outcome, Reason, UrlClass
 from prober.urls import MAX_URL_LENGTH, Url, parse_listed
-from publish.documents import Document, Problem, as_csv, as_json
-from publish.listings import Entry
-from publish.measurements import cycle_ids, find_cycle, report_of, shown_positions, withheld_rings
-from publish.openapi import array, openapi_document, operation, record, ref
-from publish.parameters import Asked, Choice, Text, Whole
-from publish.report import BUCKETS, HEADLINE, class_figures, cycle_summary
-from publish.schemas import SCHEMAS
-from publish.section import Section
+from publish.figures.report import BUCKETS, HEADLINE, class_figures, cycle_summary
 from publish.sections import all_sections
-from publish.site import Site
+from publish.web.documents import Document, Problem, as_csv, as_json
+from publish.web.listings import Entry
+from publish.web.measurements import (
+    cycle_ids,
+    find_cycle,
+    report_of,
+    shown_positions,
+    withheld_rings,
+)
+from publish.web.openapi import array, openapi_document, operation, record, ref
+from publish.web.parameters import Asked, Choice, Text, Whole
+from publish.web.schemas import SCHEMAS
+from publish.web.section import Section
+from publish.web.site import Site
 from storage.browsing import has_url, published_checks, results_at
 from storage.results import RESULT_FIELDS, iso, public_row
 from storage.snapshots import all_snapshots

@@ -5,14 +5,14 @@ from typing import Final
 from markupsafe import Markup
 
 from prober.outcomes import UrlClass
-from publish.documents import SVG, Document
-from publish.formats import day, number, percent
-from publish.openapi import operation
-from publish.parameters import Asked, Choice
-from publish.report import HEADLINE, class_figures
-from publish.section import Section
-from publish.site import Site
-from publish.wording import CLASSES
+from publish.figures.report import HEADLINE, class_figures
+from publish.web.documents import SVG, Document
+from publish.web.formats import day, number, percent
+from publish.web.openapi import operation
+from publish.web.parameters import Asked, Choice
+from publish.web.section import Section
+from publish.web.site import Site
+from publish.web.wording import CLASSES
 
 section = Section()
 

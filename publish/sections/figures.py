@@ -1,13 +1,13 @@
 """The pages of measurements: the latest, the trends, and each cycle."""
 
-from publish.charts import Reading, trend_chart
-from publish.documents import Page
-from publish.measurements import cycle_ids, find_cycle, report_of, shown_positions
-from publish.parameters import Asked, Whole
-from publish.problems import census_problems
-from publish.report import HEADLINE, census_summary, class_figures, trend_between
-from publish.section import Link, Section
-from publish.site import Site
+from publish.figures.problems import census_problems
+from publish.figures.report import HEADLINE, census_summary, class_figures, trend_between
+from publish.web.charts import Reading, trend_chart
+from publish.web.documents import Page
+from publish.web.measurements import cycle_ids, find_cycle, report_of, shown_positions
+from publish.web.parameters import Asked, Whole
+from publish.web.section import Link, Section
+from publish.web.site import Site
 
 section = Section(
     Link("Latest", "index.html", order=10),

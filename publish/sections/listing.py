@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from datetime import date
 
-from publish.documents import Page, Problem
-from publish.listings import Entry
-from publish.parameters import Asked, Text
-from publish.section import Section
-from publish.site import Site, kept
+from publish.web.documents import Page, Problem
+from publish.web.listings import Entry
+from publish.web.parameters import Asked, Text
+from publish.web.section import Section
+from publish.web.site import Site, kept
 from storage.browsing import Check, published_checks
 
 section = Section()

@@ -3,13 +3,13 @@
 from pathlib import Path
 from typing import Final
 
-from publish.documents import Document, Page, json_bytes
-from publish.listings import Entry
-from publish.parameters import Asked
-from publish.section import Section
 from publish.sections.directory.catalog import recommended
-from publish.site import Site
-from publish.wording import OUTCOMES, check_note
+from publish.web.documents import Document, Page, json_bytes
+from publish.web.listings import Entry
+from publish.web.parameters import Asked
+from publish.web.section import Section
+from publish.web.site import Site
+from publish.web.wording import OUTCOMES, check_note
 
 section = Section()
 SCRIPT: Final = "text/javascript"
@@ -22,7 +22,7 @@ def search_page(site: Site, asked: Asked) -> Page:
 
 @section.get("assets/search.js", served=False)
 def search_script(site: Site, asked: Asked) -> Document:
-    return Document((Path(__file__).parents[1] / "assets/search.js").read_bytes(), SCRIPT)
+    return Document((Path(__file__).parents[1] / "web/assets/search.js").read_bytes(), SCRIPT)
 
 
 @section.get("assets/search-index.js", served=False)

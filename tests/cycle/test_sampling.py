@@ -12,7 +12,7 @@ from census.listing import Census, Listing
 from prober.outcomes import Reason
 from prober.pacing.pace import UNKNOWN, Pace
 from prober.settings import ProberSettings
-from publish.estimates import newcombe, wilson
+from publish.figures.estimates import newcombe, wilson
 from scheduler import lifecycle
 from scheduler.forecast import Knowledge
 from scheduler.sampling import Extent, draw

@@ -11,9 +11,9 @@ from census.listing import Census, Listing
 from prober.loop.work import Result
 from prober.outcomes import Reason, Via
 from prober.settings import ProberSettings
-from publish.server import make_app
 from publish.settings import SiteSettings
-from publish.site import Publisher
+from publish.web.server import make_app
+from publish.web.site import Publisher
 from storage.cycles import Status, add_cycle, change_cycle, cycle_by_id
 from storage.database import insert_all
 from storage.results import result_columns, tally

@@ -12,9 +12,9 @@ import pytest
 
 from census.listing import Listing, Source
 from common.errors import InputError, ObservatoryError
-from publish import folders
-from publish.export import export_site
-from publish.folders import MANIFEST, replacing
+from publish.web import folders
+from publish.web.export import export_site
+from publish.web.folders import MANIFEST, replacing
 from storage.database import open_database
 from tests.publish.reading import Markup, get
 from tests.publish.support import publisher, serving, store_census, store_cycle, withdraw

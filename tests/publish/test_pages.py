@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime
 
 from census.listing import Listing
 from prober.outcomes import Outcome, Reason, UrlClass
-from publish import wording
-from publish.site import MADE_UP
+from publish.web import wording
+from publish.web.site import MADE_UP
 from storage.state import remember
 from tests.publish.reading import get, get_page, listing_paths
 from tests.publish.support import serving, store_census, store_cycle, withdraw

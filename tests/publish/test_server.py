@@ -8,10 +8,10 @@ from functools import partial
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
-from publish import answering
-from publish.answering import Answerer
-from publish.documents import Document, as_json
-from publish.server import make_app
+from publish.web import answering
+from publish.web.answering import Answerer
+from publish.web.documents import Document, as_json
+from publish.web.server import make_app
 from storage.database import open_database
 from storage.state import remember
 from tests.publish.reading import get, get_json, get_page

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from census.listing import Listing
-from publish.export import export_site
+from publish.web.export import export_site
 from tests.publish.reading import get, get_csv, get_json, get_page, listing_paths
 from tests.publish.support import publisher, serving, store_census
 

@@ -6,11 +6,6 @@ from functools import partial
 from typing import Any, Final
 
 from common.text import printable
-from publish.documents import Document, Page, as_json
-from publish.listings import Entry
-from publish.openapi import array, operation, record, ref
-from publish.parameters import Asked, Text, Whole
-from publish.section import Link, Section
 from publish.sections.audits.adoption import survey_report
 from publish.sections.audits.api import SCHEMAS, audit_json, summary_json
 from publish.sections.audits.products import (
@@ -21,7 +16,12 @@ from publish.sections.audits.products import (
     find_product,
     leaderboard,
 )
-from publish.site import Site
+from publish.web.documents import Document, Page, as_json
+from publish.web.listings import Entry
+from publish.web.openapi import array, operation, record, ref
+from publish.web.parameters import Asked, Text, Whole
+from publish.web.section import Link, Section
+from publish.web.site import Site
 from scoring.audit import trail
 from scoring.audit.catalogue import catalogue
 from scoring.audit.findings import Result, result_of

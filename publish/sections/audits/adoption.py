@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from publish.estimates import wilson
+from publish.figures.estimates import wilson
 from scoring.audit.findings import Result, result_of
 from scoring.audit.shapes import PROBES
 from storage.audits import Survey

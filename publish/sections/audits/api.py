@@ -2,9 +2,9 @@
 
 from typing import Any, Final
 
-from publish.openapi import COUNT, TEXT, Schema, array, nullable, record, ref
 from publish.sections.audits.products import Citation, Product, Version, citation
-from publish.site import Site
+from publish.web.openapi import COUNT, TEXT, Schema, array, nullable, record, ref
+from publish.web.site import Site
 from scoring.audit.findings import Result
 from scoring.audit.model import DIMENSIONS, EvidenceKind, Verdict
 from scoring.audit.quotations import Presence

@@ -8,9 +8,9 @@ from typing import Final
 
 from common.text import printable
 from prober.urls import Url, parse_listed
-from publish.documents import Problem
-from publish.listings import Entry
-from publish.site import Site, kept
+from publish.web.documents import Problem
+from publish.web.listings import Entry
+from publish.web.site import Site, kept
 from scoring.audit.arithmetic import Scorecard, score_audit
 from scoring.audit.model import Audit, Evidence
 from scoring.audit.quotations import QuoteCheck

@@ -4,15 +4,15 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any, Final
 
-from publish.documents import Document, Problem, as_json
-from publish.formats import day
-from publish.openapi import COUNT, TEXT, array, operation, record, ref
-from publish.parameters import Asked, Text, Whole
 from publish.sections.directory.catalog import BY_SCORE, catalog
 from publish.sections.directory.declared import section
 from publish.sections.directory.lists import FILTERS, PAGE, PAGE_SIZE, SORT, Query, find
 from publish.sections.topics.labels import labels_by_slug
-from publish.site import Site, kept
+from publish.web.documents import Document, Problem, as_json
+from publish.web.formats import day
+from publish.web.openapi import COUNT, TEXT, array, operation, record, ref
+from publish.web.parameters import Asked, Text, Whole
+from publish.web.site import Site, kept
 from scoring.quality import formula
 from scoring.quality.explain import explanation_as_json
 from scoring.quality.items_file import item_as_json

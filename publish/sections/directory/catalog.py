@@ -6,11 +6,11 @@ from datetime import date
 from itertools import compress
 from typing import Final
 
-from publish import wording
-from publish.listings import Entry
 from publish.sections.directory.facets import Group, grouped
 from publish.sections.topics.labels import labelled_at, labels_by_slug
-from publish.site import Site, kept
+from publish.web import wording
+from publish.web.listings import Entry
+from publish.web.site import Site, kept
 from scoring.quality.clients import CLIENTS, clients_named_in
 from scoring.quality.order import RECOMMENDED, in_order
 from scoring.quality.score import Scored

@@ -1,7 +1,7 @@
 """The section that this package's modules add their routes to."""
 
-from publish.section import Link, Section
 from publish.sections.directory.schemas import COMPONENTS
+from publish.web.section import Link, Section
 
 section = Section(
     Link("Directory", "directory/index.html", order=30),

@@ -6,10 +6,10 @@ from math import ceil
 from typing import Final, Self
 
 from prober.outcomes import Outcome, UrlClass
-from publish.parameters import Asked, Choice, Text, Whole
 from publish.sections.directory.catalog import BY_SCORE, Catalog, catalog
 from publish.sections.directory.facets import FOLDERS, Group, key_of
-from publish.site import Site, kept
+from publish.web.parameters import Asked, Choice, Text, Whole
+from publish.web.site import Site, kept
 from scoring.quality import formula, order
 from scoring.quality.order import RECOMMENDED, Pick
 from storage.ranked import Ranked

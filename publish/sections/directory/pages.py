@@ -5,15 +5,15 @@ from dataclasses import asdict
 from typing import Any, Final
 
 from census.labelling.content import LABEL_NOTICE
-from publish.documents import Page, Problem
-from publish.formats import with_query
-from publish.parameters import Asked, Choice, Text
 from publish.sections.directory import lists
 from publish.sections.directory.catalog import BY_SCORE, catalog
 from publish.sections.directory.declared import section
 from publish.sections.directory.facets import FOLDERS, Group
 from publish.sections.directory.lists import PAGE, SORT, SORTS, Found, Query, find, of_group
-from publish.site import Site
+from publish.web.documents import Page, Problem
+from publish.web.formats import with_query
+from publish.web.parameters import Asked, Choice, Text
+from publish.web.site import Site
 from scoring.quality import formula, official, wording
 from scoring.quality.order import RECOMMENDED
 

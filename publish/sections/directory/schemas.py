@@ -2,7 +2,7 @@
 
 from typing import Any, Final
 
-from publish.openapi import COUNT, TEXT, array, nullable, record, ref
+from publish.web.openapi import COUNT, TEXT, array, nullable, record, ref
 from scoring.quality import formula
 from scoring.quality.item import RATING_AREAS
 

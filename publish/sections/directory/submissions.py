@@ -7,14 +7,14 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any, Final
 
-from publish.documents import Document, Problem, as_json
-from publish.openapi import operation, record, ref
-from publish.section import Submission
 from publish.sections.directory.api import ID
 from publish.sections.directory.declared import section
 from publish.sections.directory.schemas import MEMBER_PATTERN
 from publish.sections.directory.senders import Allowance, network_of, pseudonym
-from publish.site import Site
+from publish.web.documents import Document, Problem, as_json
+from publish.web.openapi import operation, record, ref
+from publish.web.section import Submission
+from publish.web.site import Site
 from scoring.quality import fields
 from scoring.quality.fields import Check, FieldError
 from scoring.quality.item import RATING_AREAS

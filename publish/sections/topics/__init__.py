@@ -4,12 +4,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from census.labelling.content import LABEL_NOTICE
-from publish.documents import Page
-from publish.listings import Entry
-from publish.parameters import Asked
-from publish.section import Link, Section
 from publish.sections.topics.labels import labelled_at, labels_by_slug
-from publish.site import Site, kept
+from publish.web.documents import Page
+from publish.web.listings import Entry
+from publish.web.parameters import Asked
+from publish.web.section import Link, Section
+from publish.web.site import Site, kept
 
 section = Section(Link("Topics", "topics/index.html", order=40, in_header=False))
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from census.labelling.content import content_key
-from publish.site import Site, kept
+from publish.web.site import Site, kept
 from storage.labels import Label, last_labelled, stored_labels
 
 

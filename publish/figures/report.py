@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 
 from prober.do_not_list import DoNotList
 from prober.outcomes import RESOLVING, Outcome, Reason, UrlClass
-from publish.estimates import newcombe, wilson
-from publish.problems import census_problems, cycle_problems, lateness, stale_sources
+from publish.figures.estimates import newcombe, wilson
+from publish.figures.problems import census_problems, cycle_problems, lateness, stale_sources
 from storage.browsing import with_emptied_hosts
 from storage.cycles import Cycle, latest_published
 from storage.results import iso, tally

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from sqlalchemy import Connection
 
-from publish.problems import OLD_CYCLE
+from publish.figures.problems import OLD_CYCLE
 from storage.cycles import Cycle, Status, latest_published, newest_cycle
 from storage.hosts import resting_hosts
 from storage.snapshots import Snapshot, current_snapshot, first_import

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Final
 
 from prober.outcomes import Outcome, Reason, UrlClass, Via
-from publish.openapi import COUNT, TEXT, Schema, array, nullable, record, ref
+from publish.web.openapi import COUNT, TEXT, Schema, array, nullable, record, ref
 
 
 def _one_of(values: Iterable[str]) -> Schema:

@@ -8,8 +8,8 @@ from prometheus_client import CollectorRegistry, generate_latest
 from common.errors import ObservatoryError
 from metrics.stored import Reading, StoredGauges
 from prober.outcomes import Outcome, Reason
-from publish.health import Health, read_health
-from publish.report import class_figures
+from publish.figures.health import Health, read_health
+from publish.figures.report import class_figures
 from storage.cycles import Cycle, Status
 from storage.database import Database
 

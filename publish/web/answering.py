@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Final, TypeVar
 
-from publish.documents import Document
-from publish.site import Publisher, Site
+from publish.web.documents import Document
+from publish.web.site import Publisher, Site
 from storage.browsing import ChangeWatch, Stamps
 from storage.database import Database, DatabaseAway
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Final
 
 from prober.outcomes import Outcome, Reason, UrlClass
-from publish.formats import day, duration, number
-from publish.listings import Entry
-from publish.report import HEADLINE
+from publish.figures.report import HEADLINE
+from publish.web.formats import day, duration, number
+from publish.web.listings import Entry
 from storage.browsing import Check
 
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from publish.documents import Problem
-from publish.folders import replacing
-from publish.rendering import assets, render
-from publish.section import Route
 from publish.sections import all_sections
-from publish.site import Publisher, Site
+from publish.web.documents import Problem
+from publish.web.folders import replacing
+from publish.web.rendering import assets, render
+from publish.web.section import Route
+from publish.web.site import Publisher, Site
 from storage.database import Database
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Final
 
-from publish.documents import Problem
+from publish.web.documents import Problem
 
 LARGEST_INTEGER: Final = 2**31 - 1  # of a Postgres column
 

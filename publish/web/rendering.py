@@ -18,13 +18,14 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from common.version import VERSION
-from publish import formats, wording
-from publish.documents import HTML, SVG, Document, Page
-from publish.section import Block, Slot
 from publish.sections import all_sections
-from publish.site import Site
+from publish.web import formats, wording
+from publish.web.documents import HTML, SVG, Document, Page
+from publish.web.section import Block, Slot
+from publish.web.site import Site
 
 HERE: Final = Path(__file__).parent
+_SECTIONS: Final = HERE.with_name("sections")
 # Also a <meta> of every page, since a static host sends no header of ours.
 CONTENT_SECURITY_POLICY: Final = (
     "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; "
@@ -44,7 +45,7 @@ def render(answer: Page | Document, site: Site | None, path: str) -> Document:
 @cache
 def assets() -> dict[str, Document]:
     """The files that need no database, so that even the page for an outage is styled."""
-    styles = [*sorted(HERE.glob("assets/*.css")), *sorted(HERE.glob("sections/*/style.css"))]
+    styles = [*sorted(HERE.glob("assets/*.css")), *sorted(_SECTIONS.glob("*/style.css"))]
     stylesheet = b"\n".join(file.read_bytes() for file in styles)
     return {
         "assets/site.css": Document(stylesheet, "text/css; charset=utf-8"),
@@ -75,7 +76,7 @@ def _blocks(context: Context, slot: Slot, *subject: object) -> Markup:
 @cache
 def _environment() -> Environment:
     sections = all_sections()
-    own = {name: FileSystemLoader(HERE / "sections" / name / "templates") for name in sections}
+    own = {name: FileSystemLoader(_SECTIONS / name / "templates") for name in sections}
     environment = Environment(
         loader=ChoiceLoader([FileSystemLoader(HERE / "templates"), PrefixLoader(own)]),
         autoescape=True,

@@ -15,9 +15,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Literal, TypeVar
 
-from publish.documents import Document, Page
-from publish.parameters import Asked, Parameter
-from publish.site import Site
+from publish.web.documents import Document, Page
+from publish.web.parameters import Asked, Parameter
+from publish.web.site import Site
 
 
 @dataclass(frozen=True)

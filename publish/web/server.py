@@ -13,14 +13,14 @@ import structlog
 from aiohttp import web
 
 from common.errors import ObservatoryError
-from publish.answering import TRUST_SECONDS, Answer, Answerer
-from publish.documents import WITHHELD_HEADER, Document, Page, Problem, as_json
-from publish.gauges import exposition
-from publish.parameters import Asked, Choice, read_parameters
-from publish.rendering import CONTENT_SECURITY_POLICY, assets, render
-from publish.section import Action, Route, Submission
+from publish.figures.gauges import exposition
 from publish.sections import all_sections
-from publish.site import Publisher, Site
+from publish.web.answering import TRUST_SECONDS, Answer, Answerer
+from publish.web.documents import WITHHELD_HEADER, Document, Page, Problem, as_json
+from publish.web.parameters import Asked, Choice, read_parameters
+from publish.web.rendering import CONTENT_SECURITY_POLICY, assets, render
+from publish.web.section import Action, Route, Submission
+from publish.web.site import Publisher, Site
 from storage.database import Database, DatabaseAway
 
 Handler = Callable[[web.Request], Awaitable[web.Response]]

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Final
 
 from common.version import VERSION
-from publish.parameters import Parameter
-from publish.section import Section
+from publish.web.parameters import Parameter
+from publish.web.section import Section
 
 Schema = Mapping[str, Any]
 TEXT: Final[Schema] = {"type": "string"}

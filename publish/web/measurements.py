@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from publish.documents import Problem
-from publish.report import build_report
-from publish.site import Site
+from publish.figures.report import build_report
+from publish.web.documents import Problem
+from publish.web.site import Site
 from storage.browsing import matching_results
 from storage.cycles import Cycle
 

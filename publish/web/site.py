@@ -12,9 +12,9 @@ from sqlalchemy import Connection
 
 from prober.do_not_list import DoNotList, DoNotListFile
 from prober.settings import ProberSettings
-from publish.formats import day
-from publish.listings import Entry, Listings
 from publish.settings import SiteSettings
+from publish.web.formats import day
+from publish.web.listings import Entry, Listings
 from storage import browsing
 from storage.browsing import Check
 from storage.cycles import Cycle, Status, all_cycles
