@@ -40,6 +40,6 @@ $(BIN)/pip:
 	@touch $@
 
 .venv/dev.stamp: pyproject.toml requirements.lock | $(BIN)/pip
-	$(INSTALL) '.[dev,label]'
+	$(INSTALL) '.[dev,label,xlsx]'
 	@$(COMPILE)
 	@touch $@ .venv/runtime.stamp
