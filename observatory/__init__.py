@@ -1,1 +1,5 @@
-"""The command line, logging and the demo: wiring only."""
+"""The program: its commands, what they do, what they print, and the demo."""
+
+from common.moved import keep_old_paths
+
+keep_old_paths()

@@ -1,0 +1,136 @@
+"""The old paths of released modules that have moved. Each still imports, with a warning."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any, Final
+
+MOVED: Final = {
+    "observatory.auditing": "observatory.workflows.audit_sites",
+    "observatory.checking": "observatory.workflows.check_urls",
+    "observatory.collecting": "observatory.workflows.collect_census",
+    "observatory.collecting_progress": "observatory.terminal.collection_progress",
+    "observatory.cycling": "observatory.workflows.run_cycle",
+    "observatory.demo": "observatory.demo.run",
+    "observatory.enriching": "observatory.workflows.read_github",
+    "observatory.exporting": "observatory.workflows.export_site",
+    "observatory.importing": "observatory.workflows.import_census",
+    "observatory.labelling": "observatory.workflows.label_listings",
+    "observatory.logs": "observatory.runtime.logs",
+    "observatory.lookup": "observatory.workflows.find_listing",
+    "observatory.made_up_audits": "observatory.demo.made_up_audits",
+    "observatory.made_up_facts": "observatory.demo.made_up_facts",
+    "observatory.options": "observatory.commands.options",
+    "observatory.output": "observatory.terminal.output",
+    "observatory.phrases": "observatory.terminal.phrases",
+    "observatory.practice": "observatory.demo.web",
+    "observatory.practice.directory": "observatory.demo.made_up_directory",
+    "observatory.practice.dns": "observatory.demo.web.dns",
+    "observatory.practice.sites": "observatory.demo.web.sites",
+    "observatory.practice.web": "observatory.demo.web.server",
+    "observatory.practice.wire": "observatory.demo.web.wire",
+    "observatory.progress": "observatory.terminal.cycle_progress",
+    "observatory.report_text": "observatory.terminal.report",
+    "observatory.reporting": "observatory.workflows.show_cycle",
+    "observatory.scheduling": "observatory.workflows.weekly_round",
+    "observatory.service": "observatory.runtime.signals",
+    "observatory.standing": "observatory.terminal.status",
+    "observatory.watching": "observatory.runtime.metrics_server",
+    "observatory.wiring": "observatory.runtime.client",
+    "prober.addresses": "prober.http.address_guard",
+    "prober.bodies": "prober.http.bodies",
+    "prober.classify": "prober.classify.by_status",
+    "prober.dialer": "prober.http.dialer",
+    "prober.environment": "common.settings",
+    "prober.errors": "common.errors",
+    "prober.failures": "prober.http.failures",
+    "prober.gate": "prober.pacing.gate",
+    "prober.heads": "prober.http.heads",
+    "prober.markup": "prober.classify.markup",
+    "prober.pace": "prober.pacing.pace",
+    "prober.probing": "prober.loop.hosts",
+    "prober.redis_gate": "prober.pacing.redis_gate",
+    "prober.redis_link": "common.redis",
+    "prober.replies": "prober.http.replies",
+    "prober.resolver": "prober.http.resolver",
+    "prober.results": "prober.loop.work",
+    "prober.robots": "prober.robots.rules",
+    "prober.robots_files": "prober.robots.fetch",
+    "prober.sender": "prober.http.sender",
+    "prober.signatures": "prober.classify.signatures",
+    "prober.slots": "prober.pacing.slots",
+    "prober.tasks": "common.tasks",
+    "prober.text": "common.text",
+    "prober.version": "common.version",
+    "prober.wire": "prober.http.connection",
+    "prober.witnesses": "prober.loop.witnesses",
+    "publish.answering": "publish.web.answering",
+    "publish.charts": "publish.web.charts",
+    "publish.documents": "publish.web.documents",
+    "publish.estimates": "publish.figures.estimates",
+    "publish.export": "publish.web.export",
+    "publish.folders": "publish.web.folders",
+    "publish.formats": "publish.web.formats",
+    "publish.gauges": "publish.figures.gauges",
+    "publish.health": "publish.figures.health",
+    "publish.listings": "publish.web.listings",
+    "publish.measurements": "publish.web.measurements",
+    "publish.openapi": "publish.web.openapi",
+    "publish.parameters": "publish.web.parameters",
+    "publish.problems": "publish.figures.problems",
+    "publish.rendering": "publish.web.rendering",
+    "publish.report": "publish.figures.report",
+    "publish.schemas": "publish.web.schemas",
+    "publish.section": "publish.web.section",
+    "publish.server": "publish.web.server",
+    "publish.site": "publish.web.site",
+    "publish.wording": "publish.web.wording",
+    "scheduler.clock": "scheduler.weekly.clock",
+    "scheduler.findings": "scheduler.outbox",
+}
+
+
+class _OldPaths:
+    """An importer that answers an old path with the very module that has the new one."""
+
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        if name not in MOVED or MOVED[name].startswith(f"{name}."):  # a package has its path
+            return None
+        return ModuleSpec(name, self)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = _moved(module.__name__)
+
+
+_IMPORTER: Final = _OldPaths()
+
+
+def keep_old_paths() -> None:
+    """First in line, or the modules of a moved package would be loaded a second time."""
+    if _IMPORTER not in sys.meta_path:
+        sys.meta_path.insert(0, _IMPORTER)
+
+
+def names_of_old_module(package: str) -> Callable[[str], Any]:
+    """The `__getattr__` of a package that has taken a released module's path."""
+
+    def find(name: str) -> Any:
+        # Python asks here before it imports a submodule, which must load nothing else.
+        if name.startswith("__") or find_spec(f"{package}.{name}"):
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        return getattr(_moved(package), name)
+
+    return find
+
+
+def _moved(old: str) -> ModuleType:
+    # The warning names the caller's line: `warn` passes over the import machinery by itself.
+    warnings.warn(f"{old} has moved to {MOVED[old]}", DeprecationWarning, stacklevel=3)
+    return import_module(MOVED[old])
