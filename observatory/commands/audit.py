@@ -125,9 +125,10 @@ def survey(
     as_json: JsonFlag = False,
 ) -> None:
     """Probe a random sample of the census's hosts, and publish the shares."""
+    from common.words import percent
     from observatory.workflows import audit_sites as auditing
     from publish.sections.audits.adoption import survey_report
-    from publish.web.formats import day, percent
+    from publish.web.formats import day
 
     report = survey_report(auditing.run_survey(sample))
     if as_json:

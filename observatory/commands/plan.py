@@ -6,9 +6,10 @@ from typing import Final
 
 import typer
 
+from common.words import counted
 from observatory.commands.options import SampleOption, WindowOption
 from observatory.terminal.output import JsonFlag, print_json, print_table, say
-from observatory.terminal.phrases import counted, span
+from observatory.terminal.phrases import span
 
 app = typer.Typer()
 

@@ -9,9 +9,9 @@ from typing import Annotated
 import typer
 
 from common.text import csv_cell
+from common.words import counted
 from observatory.commands.options import CycleOption
 from observatory.terminal.output import JsonFlag, say
-from observatory.terminal.phrases import counted
 
 app = typer.Typer()
 

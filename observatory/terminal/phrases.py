@@ -1,7 +1,9 @@
-"""Figures as a person reads them."""
+"""Phrases that only the terminal uses. `counted` and `percent` are released names."""
 
 from collections.abc import Mapping
 from typing import Any
+
+from common import words
 
 
 def span(seconds: float) -> str:
@@ -13,7 +15,7 @@ def span(seconds: float) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return words.counted(number, noun)
 
 
 def breakdown(counts: Mapping[str, int]) -> str:
@@ -21,10 +23,7 @@ def breakdown(counts: Mapping[str, int]) -> str:
 
 
 def percent(share: float, *, signed: bool = False) -> str:
-    """Only all is 100% and only none is 0%."""
-    if not signed and 0 < share < 1:
-        share = min(max(share, 0.001), 0.999)
-    return f"{share * 100:+.1f}" if signed else f"{share * 100:.1f}%"
+    return words.points(share) if signed else words.percent(share)
 
 
 def outlook(progress: Mapping[str, Any]) -> str:

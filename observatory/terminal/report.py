@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from common.words import counted, percent, points
 from observatory.terminal.output import print_json, print_table, print_text
-from observatory.terminal.phrases import breakdown, counted, percent
+from observatory.terminal.phrases import breakdown
 from prober.outcomes import Outcome
 from publish.figures.report import HEADLINE
 
@@ -81,9 +82,7 @@ def _print_trend(trend: Document | None) -> None:
     snapshot = ", which used another snapshot" * first["snapshot_changed"]
     print(f"\nChange in the headline since cycle {first['previous_cycle']}{snapshot}")
     for name, found in known.items():
-        value, low, high = (
-            percent(found["change"][x], signed=True) for x in ("value", "low", "high")
-        )
+        value, low, high = (points(found["change"][x]) for x in ("value", "low", "high"))
         verdict = "beyond" if found["excludes_zero"] else "within"
         text = f"{value} points ({low} to {high}), {verdict} sampling error"
         print_text(text, label=f"  {name}", indent=19)

@@ -4,8 +4,9 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Final
 
+from common.words import counted
 from observatory.terminal.output import print_text
-from observatory.terminal.phrases import breakdown, counted, outlook
+from observatory.terminal.phrases import breakdown, outlook
 from prober.settings import ProberSettings
 from publish.figures.health import Health, read_health
 from publish.figures.report import cycle_summary

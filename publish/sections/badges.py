@@ -4,10 +4,11 @@ from typing import Final
 
 from markupsafe import Markup
 
+from common.words import number, percent
 from prober.outcomes import UrlClass
 from publish.figures.report import HEADLINE, class_figures
 from publish.web.documents import SVG, Document
-from publish.web.formats import day, number, percent
+from publish.web.formats import day
 from publish.web.openapi import operation
 from publish.web.parameters import Asked, Choice
 from publish.web.section import Section

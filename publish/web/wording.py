@@ -4,9 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Final
 
+from common.words import duration, number
 from prober.outcomes import Outcome, Reason, UrlClass
 from publish.figures.report import HEADLINE
-from publish.web.formats import day, duration, number
+from publish.web.formats import day
 from publish.web.listings import Entry
 from storage.browsing import Check
 

@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from common.words import duration, percent, points
 from publish.figures.estimates import wilson
 from publish.web.charts import Reading, trend_chart
-from publish.web.formats import day, duration, outward, percent, points
+from publish.web.formats import day, outward
 
 START = datetime(2026, 1, 5, tzinfo=UTC)
 

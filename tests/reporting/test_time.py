@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from observatory.terminal.phrases import percent
+from common.words import percent
 from prober.pacing.pace import Pace
 from prober.settings import ProberSettings
 from scheduler.forecast import Knowledge
