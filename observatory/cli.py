@@ -4,18 +4,46 @@ import gc
 import importlib
 import io
 import os
-import pkgutil
 import sys
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from common.errors import ObservatoryError
 from common.text import printable, without_passwords
 from common.version import VERSION
-from observatory import commands
+from observatory.commands import COMMANDS
+
+
+class _Commands(TyperGroup):
+    """Lists the commands from their table, and imports one only when it is named."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        for name, (_, summary) in COMMANDS.items():
+            self.add_command(TyperCommand(name, short_help=summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in COMMANDS:
+            self.add_command(_loaded(args[0]))
+        return super().resolve_command(ctx, args)
+
+
+def _loaded(name: str) -> Any:
+    module, summary = COMMANDS[name]
+    holder = typer.Typer(add_completion=False, rich_markup_mode=None)
+    holder.add_typer(importlib.import_module(f"observatory.commands.{module}").app)
+    command = typer.main.get_group(holder).commands[name]
+    command.help = "\n\n".join(filter(None, [summary, command.help]))
+    # A list of commands would cut each summary short, where it could wrap it.
+    for member in getattr(command, "commands", {}).values():
+        member.short_help = (member.help or "").partition("\n\n")[0]
+    return command
+
 
 app = typer.Typer(
+    cls=_Commands,
     help="Measure, politely, how many listed AI agents, MCP servers and skills answer.",
     no_args_is_help=True,
     add_completion=False,
@@ -23,9 +51,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
-    if not _module.name.endswith(".options"):
-        app.add_typer(importlib.import_module(_module.name).app)
 
 
 def _print_version(asked: bool) -> None:
@@ -44,21 +69,13 @@ def _options(
     pass
 
 
-def _with_whole_summaries(command: Any) -> Any:
-    """Lists of commands would cut each summary short, where they could wrap it."""
-    command.short_help = (command.help or "").partition("\n\n")[0]
-    for member in getattr(command, "commands", {}).values():
-        _with_whole_summaries(member)
-    return command
-
-
 def main() -> None:
     # Imports and cycles allocate much and free little; the default threshold costs a tenth of CPU.
     gc.set_threshold(50_000, 20, 20)
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron's locale may be ASCII
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _with_whole_summaries(typer.main.get_command(app))()
+        typer.main.get_command(app)()
     except ObservatoryError as error:
         lines = without_passwords(str(error)).splitlines()
         print("error:", "\n".join(map(printable, lines)), file=sys.stderr)

@@ -7,10 +7,23 @@ import typer
 
 from common.errors import InputError
 from common.text import printable
+from common.words import percent
 from observatory.terminal.output import JsonFlag, print_json, print_table, say
+from observatory.workflows import audit_sites
+from prober.do_not_list import DoNotList
+from prober.settings import ProberSettings
+from publish.sections.audits.adoption import survey_report
+from publish.web.formats import day
+from scoring.audit.arithmetic import score_audit
+from scoring.audit.draft import draft_json, draft_yaml, name_from
+from scoring.audit.quotations import PRESENCE_WORDS
+from scoring.audit.reading import read_audit
+from scoring.audit.trail import headline, trail_text
+from storage.audits import add_audit
+from storage.database import open_database
 
 app = typer.Typer()
-audit = typer.Typer(help="Score how ready a product is for agents.", no_args_is_help=True)
+audit = typer.Typer(no_args_is_help=True)
 app.add_typer(audit, name="audit")
 
 AuditFile = Annotated[Path, typer.Argument(metavar="FILE", help="An audit, in JSON or YAML.")]
@@ -28,17 +41,15 @@ def init(
     as_json: Annotated[bool, typer.Option("--json", help="Write JSON, not YAML.")] = False,
 ) -> None:
     """Start an audit file, with the probes' evidence and no verdicts."""
-    from observatory.workflows import audit_sites as auditing
-    from scoring.audit.draft import draft_json, draft_yaml, name_from
 
-    url = auditing.site_url(url)
+    url = audit_sites.site_url(url)
     if output and output.exists():
         raise InputError(f"{output} already exists, and may hold verdicts: name a new file")
     if output and not output.parent.is_dir():
         raise InputError(f"cannot write {output}: there is no folder {output.parent}")
     as_json = as_json or bool(output and output.suffix.lower() == ".json")
     write = draft_json if as_json else draft_yaml
-    draft = write(name.strip() or name_from(url), url, auditing.probe_site(url))
+    draft = write(name.strip() or name_from(url), url, audit_sites.probe_site(url))
     if output is None:
         print(draft, end="")
     else:
@@ -53,9 +64,6 @@ def init(
 @audit.command()
 def score(file: AuditFile, as_json: JsonFlag = False) -> None:
     """Print an audit's score, with all of its working."""
-    from scoring.audit.arithmetic import score_audit
-    from scoring.audit.reading import read_audit
-    from scoring.audit.trail import trail_text
 
     card = score_audit(read_audit(file))
     if as_json:
@@ -67,11 +75,8 @@ def score(file: AuditFile, as_json: JsonFlag = False) -> None:
 @audit.command()
 def verify(file: AuditFile, as_json: JsonFlag = False) -> None:
     """Check that each quotation is still on its page."""
-    from observatory.workflows import audit_sites as auditing
-    from scoring.audit.quotations import PRESENCE_WORDS
-    from scoring.audit.reading import read_audit
 
-    rows = auditing.verify_quotations(read_audit(file))
+    rows = audit_sites.verify_quotations(read_audit(file))
     if as_json:
         print_json({"quotations": rows})
         return
@@ -86,13 +91,6 @@ def verify(file: AuditFile, as_json: JsonFlag = False) -> None:
 @audit.command()
 def add(file: AuditFile) -> None:
     """Store an audit for the site, keeping earlier versions."""
-    from prober.do_not_list import DoNotList
-    from prober.settings import ProberSettings
-    from scoring.audit.arithmetic import score_audit
-    from scoring.audit.reading import read_audit
-    from scoring.audit.trail import headline
-    from storage.audits import add_audit
-    from storage.database import open_database
 
     given = read_audit(file)
     if DoNotList.read(ProberSettings.load().do_not_list).blocks_listing(given.product, given.url):
@@ -108,9 +106,8 @@ def add(file: AuditFile) -> None:
 @audit.command()
 def probe(url: SiteUrl, as_json: JsonFlag = False) -> None:
     """Look for llms.txt, docs.md, OpenAPI, and A2A and MCP cards."""
-    from observatory.workflows import audit_sites as auditing
 
-    findings = auditing.probe_site(auditing.site_url(url))
+    findings = audit_sites.probe_site(audit_sites.site_url(url))
     if as_json:
         print_json({"probes": {name: finding.as_json() for name, finding in findings.items()}})
         return
@@ -125,12 +122,8 @@ def survey(
     as_json: JsonFlag = False,
 ) -> None:
     """Probe a random sample of the census's hosts, and publish the shares."""
-    from common.words import percent
-    from observatory.workflows import audit_sites as auditing
-    from publish.sections.audits.adoption import survey_report
-    from publish.web.formats import day
 
-    report = survey_report(auditing.run_survey(sample))
+    report = survey_report(audit_sites.run_survey(sample))
     if as_json:
         print_json(report)
         return

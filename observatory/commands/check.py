@@ -5,7 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
+from census.reading import read_census
+from common.errors import InputError
+from observatory.runtime.client import polite_client
+from observatory.runtime.signals import run_async
 from observatory.terminal.output import JsonFlag, print_json, print_table
+from observatory.workflows.check_urls import check_urls
+from prober.settings import ProberSettings
+from storage.database import open_database
 
 app = typer.Typer()
 
@@ -18,14 +25,6 @@ def check(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check these URLs now, by a cycle's rules, and store no result."""
-    from census.reading import read_census
-    from common.errors import InputError
-    from observatory.runtime.client import polite_client
-    from observatory.runtime.signals import run_async
-    from observatory.workflows.check_urls import check_urls
-    from prober.settings import ProberSettings
-    from storage.database import open_database
 
     listed: list[str | None] = list(urls or ())
     if file:

@@ -1,16 +1,24 @@
 """`observatory collect`."""
 
 from contextlib import ExitStack, suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from census.reading import read_census
+from census.settings import CollectorSettings
+from census.writing import check_writable, write_census
 from common.errors import InputError, ObservatoryError
+from observatory.runtime.client import polite_client
+from observatory.runtime.signals import run_async
+from observatory.terminal.collection_progress import showing_progress
 from observatory.terminal.output import JsonFlag, print_json, print_table, say
-
-if TYPE_CHECKING:
-    from observatory.workflows.collect_census import Collected
+from observatory.workflows.collect_census import Collected, chosen_collectors, collect_census
+from prober.settings import ProberSettings
+from storage.database import open_database
+from storage.snapshots import current_snapshot
 
 app = typer.Typer()
 
@@ -36,8 +44,6 @@ def collect(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Build a census from the public sources, and store it as a snapshot."""
-    from census.writing import check_writable, write_census
 
     if output:
         check_writable(output)
@@ -50,16 +56,7 @@ def collect(
         raise ObservatoryError("no source could be collected; each keeps what it had")
 
 
-def _collect(sources: list[str], output: Path | None, accept_shrink: bool) -> "Collected":
-    from census.reading import read_census
-    from census.settings import CollectorSettings
-    from observatory.runtime.client import polite_client
-    from observatory.runtime.signals import run_async
-    from observatory.terminal.collection_progress import showing_progress
-    from observatory.workflows.collect_census import chosen_collectors, collect_census
-    from prober.settings import ProberSettings
-    from storage.database import open_database
-    from storage.snapshots import current_snapshot
+def _collect(sources: list[str], output: Path | None, accept_shrink: bool) -> Collected:
 
     chosen_collectors(sources)
     settings, wanted = ProberSettings.load(), CollectorSettings.load()
@@ -68,7 +65,7 @@ def _collect(sources: list[str], output: Path | None, accept_shrink: bool) -> "C
     with database.read() as connection:
         is_first = current_snapshot(connection) is None
 
-    async def run() -> "Collected":
+    async def run() -> Collected:
         async with polite_client(database, settings) as client:
             with ExitStack() as stack:
                 # A job that starts with an empty database must not wipe a failed source's listings.
@@ -90,8 +87,7 @@ def _collect(sources: list[str], output: Path | None, accept_shrink: bool) -> "C
     return run_async(run())
 
 
-def _print(collected: "Collected", as_json: bool) -> None:
-    from dataclasses import asdict
+def _print(collected: Collected, as_json: bool) -> None:
 
     snapshot, sources = collected.snapshot, collected.census.sources
     if as_json:

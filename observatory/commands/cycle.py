@@ -5,9 +5,13 @@ from typing import Annotated
 import typer
 
 from observatory.terminal.output import JsonFlag, print_json, print_table
+from publish.figures.report import cycle_summary
+from scheduler import lifecycle
+from storage.cycles import all_cycles
+from storage.database import open_database
 
 app = typer.Typer()
-cycle = typer.Typer(help="List cycles, or change one's status.", no_args_is_help=True)
+cycle = typer.Typer(no_args_is_help=True)
 app.add_typer(cycle, name="cycle")
 
 UnfinishedId = Annotated[
@@ -18,9 +22,6 @@ UnfinishedId = Annotated[
 @cycle.command("list")
 def list_(as_json: JsonFlag = False) -> None:
     """List every cycle."""
-    from publish.figures.report import cycle_summary
-    from storage.cycles import all_cycles
-    from storage.database import open_database
 
     with open_database().read() as connection:
         cycles = [{**cycle_summary(x), "note": x.note} for x in all_cycles(connection)]
@@ -43,8 +44,6 @@ def list_(as_json: JsonFlag = False) -> None:
 @cycle.command()
 def abandon(cycle_id: UnfinishedId = None) -> None:
     """End the unfinished cycle. Its part of the ring is drawn again."""
-    from scheduler import lifecycle
-    from storage.database import open_database
 
     print(f"Cycle {lifecycle.abandon(open_database(), cycle_id).id} is abandoned.")
 
@@ -52,8 +51,6 @@ def abandon(cycle_id: UnfinishedId = None) -> None:
 @cycle.command()
 def accept(cycle_id: UnfinishedId = None) -> None:
     """Publish a cycle that was held because it looked like a filter on our side."""
-    from scheduler import lifecycle
-    from storage.database import open_database
 
     print(f"Cycle {lifecycle.accept(open_database(), cycle_id).id} is complete, and published.")
 
@@ -64,7 +61,5 @@ def withdraw(
     reason: Annotated[str, typer.Option(help="Why. It is published on the cycle's page.")],
 ) -> None:
     """Take a published cycle out of the latest figures and the trends."""
-    from scheduler import lifecycle
-    from storage.database import open_database
 
     print(f"Cycle {lifecycle.withdraw(open_database(), cycle_id, reason).id} is withdrawn.")

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from observatory.demo.run import run_demo
+
 app = typer.Typer()
 
 
@@ -14,7 +16,5 @@ def demo(
         Path, typer.Option(metavar="DIR", help="Where the demo's database and site go.")
     ] = Path("observatory-demo"),
 ) -> None:
-    """Run cycles against a made-up web on loopback, and export their site."""
-    from observatory.demo.run import run_demo
 
     run_demo(folder)

@@ -2,18 +2,21 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from census.differences import Change, changes_by_source
+from census.listing import Census
+from census.reading import read_census
+from census.writing import public_fields
 from common.errors import InputError
 from common.text import printable
 from observatory.terminal.output import JsonFlag, print_json, print_table
-
-if TYPE_CHECKING:
-    from census.differences import Change
-    from census.listing import Census
-    from storage.database import Database
+from prober.do_not_list import DoNotList
+from prober.settings import ProberSettings
+from storage.database import Database, open_database
+from storage.snapshots import all_snapshots, stored_census
 
 app = typer.Typer()
 
@@ -29,10 +32,6 @@ def diff(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show the listings added and removed between two snapshots, by source."""
-    from census.differences import changes_by_source
-    from prober.do_not_list import DoNotList
-    from prober.settings import ProberSettings
 
     removed = DoNotList.read(ProberSettings.load().do_not_list)
     with ExitStack() as stack:
@@ -53,18 +52,15 @@ def diff(
         _print(changes)
 
 
-def _find(given: str | None, back: int, stack: ExitStack) -> tuple[dict[str, Any], "Census"]:
+def _find(given: str | None, back: int, stack: ExitStack) -> tuple[dict[str, Any], Census]:
     """`back` is how many snapshots before the current one to take, if none is given."""
-    from census.reading import read_census
-    from storage.database import open_database
 
     if given is None or given.isdecimal():
         return _stored(open_database(), given, back)
     return {"file": given}, stack.enter_context(read_census(Path(given)))
 
 
-def _stored(database: "Database", given: str | None, back: int) -> tuple[dict[str, Any], "Census"]:
-    from storage.snapshots import all_snapshots, stored_census
+def _stored(database: Database, given: str | None, back: int) -> tuple[dict[str, Any], Census]:
 
     with database.read() as connection:
         known = all_snapshots(connection)
@@ -81,8 +77,7 @@ def _described(side: dict[str, Any]) -> str:
     return printable(f"{name} ({side['snapshot_date'] or 'undated'})")
 
 
-def _as_json(changes: dict[str | None, "Change"]) -> list[dict[str, Any]]:
-    from census.writing import public_fields
+def _as_json(changes: dict[str | None, Change]) -> list[dict[str, Any]]:
 
     return [
         {
@@ -96,7 +91,7 @@ def _as_json(changes: dict[str | None, "Change"]) -> list[dict[str, Any]]:
     ]
 
 
-def _print(changes: dict[str | None, "Change"]) -> None:
+def _print(changes: dict[str | None, Change]) -> None:
     named = [(name or "(no source)", change) for name, change in changes.items()]
     print_table(
         ["Source", "Before", "After", "Added", "Removed"],

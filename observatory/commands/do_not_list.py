@@ -5,12 +5,15 @@ from typing import Annotated, Final
 
 import typer
 
+from census.removals import add_entries, checked_entry
 from common.errors import InputError
 from common.text import printable
 from observatory.terminal.output import JsonFlag, print_json
+from prober.do_not_list import DoNotList, kind_of
+from prober.settings import ProberSettings
 
 app = typer.Typer()
-group = typer.Typer(help="Keep the file of what is never listed, checked or shown.")
+group = typer.Typer()
 app.add_typer(group, name="do-not-list", no_args_is_help=True)
 
 _COVERS: Final = {
@@ -27,8 +30,6 @@ def add(
     ],
 ) -> None:
     """Remove something for good. A running cycle and the site obey within a minute."""
-    from census.removals import add_entries, checked_entry
-    from prober.do_not_list import kind_of
 
     checked = list(dict.fromkeys(map(checked_entry, entries)))
     new = add_entries(_file(), checked)
@@ -41,7 +42,6 @@ def add(
 @group.command("list")
 def list_entries(as_json: JsonFlag = False) -> None:
     """Print the entries, one a line."""
-    from prober.do_not_list import DoNotList, kind_of
 
     entries = DoNotList.read(_file()).entries
     if as_json:
@@ -52,7 +52,6 @@ def list_entries(as_json: JsonFlag = False) -> None:
 
 
 def _file() -> Path:
-    from prober.settings import ProberSettings
 
     if file := ProberSettings.load().do_not_list:
         return file

@@ -4,24 +4,26 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+from sqlalchemy import Connection
 
 from common.errors import InputError
 from common.text import printable
 from observatory.terminal.output import JsonFlag, print_json, print_table
+from observatory.workflows.find_listing import find_listing
+from prober.do_not_list import DoNotList
+from prober.settings import ProberSettings
 from scoring.quality.clients import CLIENTS
 from scoring.quality.formula import MAX_FEATURED_REASON
-
-if TYPE_CHECKING:
-    from sqlalchemy import Connection
-
-    from prober.do_not_list import DoNotList
+from storage.database import open_database
+from storage.marks import Marks, all_marks, change_marks
+from storage.ranked import shown_listings
 
 app = typer.Typer()
 editor = typer.Typer(no_args_is_help=True)
-app.add_typer(editor, name="editor", help="Mark listings as Official or Featured.")
+app.add_typer(editor, name="editor")
 
 
 class Answer(StrEnum):
@@ -38,7 +40,6 @@ _Answer = Annotated[Answer, typer.Argument(help="yes, no, or clear to leave it t
 @editor.command()
 def official(listing: _Listing, answer: _Answer) -> None:
     """Say whether the company behind the service publishes a listing."""
-    from storage.marks import change_marks
 
     with _editing(listing) as (connection, slug, name):
         change_marks(connection, slug, official=_SAID[answer])
@@ -54,7 +55,6 @@ def feature(
     ],
 ) -> None:
     """Feature a listing. That changes neither its score nor its place."""
-    from storage.marks import change_marks
 
     reason = printable(reason).strip()
     if not 1 <= len(reason) <= MAX_FEATURED_REASON:
@@ -69,7 +69,6 @@ def feature(
 @editor.command()
 def unfeature(listing: _Listing) -> None:
     """Stop featuring a listing."""
-    from storage.marks import change_marks
 
     with _editing(listing) as (connection, slug, name):
         change_marks(connection, slug, featured_reason=None, featured_at=None)
@@ -83,7 +82,6 @@ def works_with(
     answer: _Answer,
 ) -> None:
     """Say whether a listing belongs on a client's page."""
-    from storage.marks import Marks, all_marks, change_marks
 
     if client not in CLIENTS:
         raise InputError(f"the client must be one of {', '.join(CLIENTS)}, not {client!r}")
@@ -97,9 +95,6 @@ def works_with(
 @editor.command("list")
 def list_marks(as_json: JsonFlag = False) -> None:
     """Show every choice, those for listings that have left the census too."""
-    from storage.database import open_database
-    from storage.marks import all_marks
-    from storage.ranked import shown_listings
 
     with open_database().read() as connection:
         marks = all_marks(connection)
@@ -135,12 +130,8 @@ def list_marks(as_json: JsonFlag = False) -> None:
 
 
 @contextmanager
-def _editing(wanted: str) -> Iterator[tuple["Connection", str, str]]:
+def _editing(wanted: str) -> Iterator[tuple[Connection, str, str]]:
     """A transaction, the listing's slug, and what to call it."""
-    from observatory.workflows.find_listing import find_listing
-    from storage.database import open_database
-    from storage.marks import all_marks
-    from storage.ranked import shown_listings
 
     database = open_database()
     with database.read() as connection:
@@ -154,8 +145,6 @@ def _editing(wanted: str) -> Iterator[tuple["Connection", str, str]]:
         yield connection, slug, name
 
 
-def _removed() -> "DoNotList":
-    from prober.do_not_list import DoNotList
-    from prober.settings import ProberSettings
+def _removed() -> DoNotList:
 
     return DoNotList.read(ProberSettings.load().do_not_list)

@@ -4,15 +4,18 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
-from typing import TYPE_CHECKING, Annotated, Final
+from typing import Annotated, Final
 
 import typer
 
+from census.settings import CollectorSettings
 from common.errors import ObservatoryError
+from observatory.runtime.client import polite_client
+from observatory.runtime.signals import run_async
 from observatory.terminal.output import JsonFlag, print_json, say
-
-if TYPE_CHECKING:
-    from observatory.workflows.read_github import Enriched
+from observatory.workflows.read_github import FRESH_FOR, Enriched, enrich_repositories
+from prober.settings import ProberSettings
+from storage.database import open_database
 
 app = typer.Typer()
 _SECONDS_BETWEEN_LINES: Final = 30
@@ -31,13 +34,6 @@ def enrich(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Fetch stars, pushes, releases and licenses from GitHub, for the ranking."""
-    from census.settings import CollectorSettings
-    from observatory.runtime.client import polite_client
-    from observatory.runtime.signals import run_async
-    from observatory.workflows.read_github import FRESH_FOR, enrich_repositories
-    from prober.settings import ProberSettings
-    from storage.database import open_database
 
     settings = ProberSettings.load()
     settings.require_contact()
@@ -46,7 +42,7 @@ def enrich(
     database = open_database()
     fresh_for = FRESH_FOR if older_than is None else timedelta(older_than)
 
-    async def run() -> "Enriched":
+    async def run() -> Enriched:
         async with polite_client(database, settings) as client:
             return await enrich_repositories(
                 database, client, limit=limit, fresh_for=fresh_for, progress=_now_and_then()
@@ -65,7 +61,7 @@ def enrich(
         raise ObservatoryError("no repository could be read; each keeps the facts that it had")
 
 
-def _summary(done: "Enriched") -> str:
+def _summary(done: Enriched) -> str:
     fresh = done.repositories - done.refreshed - done.missing - done.failed - done.left
     return (
         f"Repositories on GitHub: {done.repositories:,}. {done.refreshed:,} read, "
@@ -74,10 +70,10 @@ def _summary(done: "Enriched") -> str:
     )
 
 
-def _now_and_then() -> Callable[["Enriched"], None]:
+def _now_and_then() -> Callable[[Enriched], None]:
     due = 0.0
 
-    def show(done: "Enriched") -> None:
+    def show(done: Enriched) -> None:
         nonlocal due
         if done.left and time.monotonic() >= due:
             due = time.monotonic() + _SECONDS_BETWEEN_LINES

@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 
 from common.errors import ObservatoryError
+from publish.web.export import export_site
+from storage.database import open_database
 
 app = typer.Typer()
 
@@ -18,9 +20,6 @@ def export(
         Path, typer.Argument(metavar="DIR", help="A new or empty folder, or an earlier export.")
     ],
 ) -> None:
-    """Write the site and the API's documents as static files."""
-    from publish.web.export import export_site
-    from storage.database import open_database
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is cleared away
     try:

@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 from observatory.commands.options import SnapshotDateOption
+from observatory.runtime.client import polite_client
+from observatory.runtime.signals import run_async
 from observatory.terminal.output import JsonFlag, print_json, print_text
+from observatory.terminal.phrases import breakdown
+from observatory.terminal.report import print_census
+from observatory.workflows.import_census import import_census, import_file, is_url
+from prober.settings import ProberSettings
+from publish.figures.report import census_summary
+from storage.database import open_database
+from storage.snapshots import Snapshot
 
 app = typer.Typer()
 
@@ -17,19 +26,9 @@ def import_(
     snapshot_date: SnapshotDateOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Store a census as the current snapshot, and print its make-up."""
-    from observatory.terminal.phrases import breakdown
-    from observatory.terminal.report import print_census
-    from observatory.workflows.import_census import import_census, import_file, is_url
-    from prober.settings import ProberSettings
-    from publish.figures.report import census_summary
-    from storage.database import open_database
-    from storage.snapshots import Snapshot
 
     settings, database = ProberSettings.load(), open_database()
     if is_url(census):
-        from observatory.runtime.client import polite_client
-        from observatory.runtime.signals import run_async
 
         async def download() -> Snapshot:
             async with polite_client(database, settings) as client:

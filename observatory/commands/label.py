@@ -5,8 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Final
 
 import typer
 
+from census.labelling.content import LABEL_NOTICE
+from census.settings import LabelSettings
 from common.errors import InputError, ObservatoryError
 from observatory.terminal.output import JsonFlag, print_json, print_table
+from prober.do_not_list import DoNotList
+from prober.settings import ProberSettings
+from storage.database import open_database
+from storage.snapshots import current_snapshot, stored_census
 
 if TYPE_CHECKING:
     from observatory.workflows.label_listings import Labelled
@@ -27,20 +33,15 @@ def label(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Give each listing a topic, with a small local model."""
     if missing := [name for name in _EXTRA if not find_spec(name)]:
         raise ObservatoryError(
             f"labelling needs {', '.join(missing)}: install this program with its `label` extra, "
             "as in pip install '.[label]'"
         )
+    # These need the extra, whose absence has a message of its own.
     from census.labelling.classifier import Classifier
     from census.labelling.model import Embedder
-    from census.settings import LabelSettings
     from observatory.workflows.label_listings import label_listings
-    from prober.do_not_list import DoNotList
-    from prober.settings import ProberSettings
-    from storage.database import open_database
-    from storage.snapshots import current_snapshot, stored_census
 
     removed = DoNotList.read(ProberSettings.load().do_not_list)
     database = open_database()
@@ -56,7 +57,6 @@ def label(
 
 
 def _print(labelled: "Labelled", model: str, snapshot: int, as_json: bool) -> None:
-    from census.labelling.content import LABEL_NOTICE
 
     total, unsure = labelled.topics.total(), labelled.topics[None]
     topics = {topic: count for topic, count in labelled.topics.most_common() if topic}

@@ -10,6 +10,11 @@ from common.words import counted
 from observatory.commands.options import SampleOption, WindowOption
 from observatory.terminal.output import JsonFlag, print_json, print_table, say
 from observatory.terminal.phrases import span
+from prober.settings import ProberSettings
+from scheduler.planning import plan_next
+from scheduler.sampling import chosen_extent
+from storage.cycles import unfinished_cycle
+from storage.database import open_database
 
 app = typer.Typer()
 
@@ -20,12 +25,6 @@ _HOSTS_SHOWN: Final = 10
 def plan(
     sample: SampleOption = None, window: WindowOption = None, as_json: JsonFlag = False
 ) -> None:
-    """Show the next sample, its busiest hosts and how long it will take. Sends nothing."""
-    from prober.settings import ProberSettings
-    from scheduler.planning import plan_next
-    from scheduler.sampling import chosen_extent
-    from storage.cycles import unfinished_cycle
-    from storage.database import open_database
 
     settings, extent = ProberSettings.load(), chosen_extent(sample, window)
     with open_database().read() as connection:

@@ -3,20 +3,30 @@
 import gc
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from common.errors import InputError
 from common.text import printable
 from observatory.terminal.output import JsonFlag, print_json, print_table
-
-if TYPE_CHECKING:
-    from scoring.quality.score import Scored
+from observatory.workflows.find_listing import find_listing
+from prober.do_not_list import DoNotList
+from prober.settings import ProberSettings
+from scoring.quality import fields
+from scoring.quality.explain import explanation, explanation_as_json
+from scoring.quality.items_file import read_items
+from scoring.quality.order import in_order
+from scoring.quality.ranking_file import ranking_as_json
+from scoring.quality.score import Scored, score_items
+from scoring.quality.wording import MAKER
+from storage.database import open_database
+from storage.feedback import all_feedback
+from storage.ranked import rank_stored, shown_listings, with_feedback
 
 app = typer.Typer()
 # Every item, the one to explain, and the id of each if they are stored listings.
-_Found = tuple[list["Scored"], "Scored | None", dict["Scored", str]]
+_Found = tuple[list[Scored], Scored | None, dict[Scored, str]]
 
 
 @app.command()
@@ -32,10 +42,6 @@ def rank(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Print quality scores, in Recommended order."""
-    from scoring.quality import fields
-    from scoring.quality.order import in_order
-    from scoring.quality.ranking_file import ranking_as_json
 
     try:
         day = datetime.now(UTC).date() if as_of is None else fields.day(as_of)
@@ -56,8 +62,6 @@ def rank(
 
 
 def _from_file(file: Path, day: date, explain: str | None) -> _Found:
-    from scoring.quality.items_file import read_items
-    from scoring.quality.score import score_items
 
     items = score_items(read_items(file), day)
     chosen = next((scored for scored in items if scored.item.name == explain), None)
@@ -67,12 +71,6 @@ def _from_file(file: Path, day: date, explain: str | None) -> _Found:
 
 
 def _stored(day: date, explain: str | None) -> _Found:
-    from observatory.workflows.find_listing import find_listing
-    from prober.do_not_list import DoNotList
-    from prober.settings import ProberSettings
-    from storage.database import open_database
-    from storage.feedback import all_feedback
-    from storage.ranked import rank_stored, shown_listings, with_feedback
 
     removed = DoNotList.read(ProberSettings.load().do_not_list)
     with open_database().read() as connection:
@@ -84,8 +82,7 @@ def _stored(day: date, explain: str | None) -> _Found:
     return list(ids), None if place is None else ranked[place].scored, ids
 
 
-def _print_explanation(scored: "Scored", as_json: bool) -> None:
-    from scoring.quality.explain import explanation, explanation_as_json
+def _print_explanation(scored: Scored, as_json: bool) -> None:
 
     if as_json:
         print_json(explanation_as_json(scored))
@@ -93,8 +90,7 @@ def _print_explanation(scored: "Scored", as_json: bool) -> None:
         print("\n".join(map(printable, explanation(scored))))
 
 
-def _print_overview(items: list["Scored"], ids: dict["Scored", str]) -> None:
-    from scoring.quality.wording import MAKER
+def _print_overview(items: list[Scored], ids: dict[Scored, str]) -> None:
 
     print_table(
         ["#", "Score", "Stars", "Maker", "Maintenance", "Penalties", *(["Id"] * bool(ids)), "Name"],

@@ -4,13 +4,23 @@ from typing import Annotated
 
 import typer
 
+from common.errors import InputError
 from observatory.commands.options import (
     MetricsPortOption,
     SampleOption,
     SnapshotDateOption,
     WindowOption,
 )
+from observatory.runtime.metrics_server import watched
+from observatory.runtime.signals import run_async
 from observatory.terminal.output import JsonFlag
+from observatory.workflows.import_census import import_census
+from observatory.workflows.run_cycle import in_charge, next_cycle
+from observatory.workflows.show_cycle import print_cycle, require_complete
+from prober.settings import ProberSettings
+from scheduler.sampling import chosen_extent
+from storage.cycles import Cycle
+from storage.database import open_database
 
 app = typer.Typer()
 
@@ -26,17 +36,6 @@ def run(
     metrics_port: MetricsPortOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Run a cycle to its end, or resume the unfinished one, and print the report."""
-    from common.errors import InputError
-    from observatory.runtime.metrics_server import watched
-    from observatory.runtime.signals import run_async
-    from observatory.workflows.import_census import import_census
-    from observatory.workflows.run_cycle import in_charge, next_cycle
-    from observatory.workflows.show_cycle import print_cycle, require_complete
-    from prober.settings import ProberSettings
-    from scheduler.sampling import chosen_extent
-    from storage.cycles import Cycle
-    from storage.database import open_database
 
     settings, extent = ProberSettings.load(), chosen_extent(sample, window)
     settings.require_contact()

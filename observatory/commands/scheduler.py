@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
+from census.settings import CollectorSettings
 from observatory.commands.options import MetricsPortOption, SampleOption, WindowOption
+from observatory.runtime.metrics_server import watched
+from observatory.runtime.signals import Stopped, run_async
+from observatory.workflows.show_cycle import print_cycle, require_complete
+from observatory.workflows.weekly_round import Scheduler
+from prober.settings import ProberSettings
+from publish.web.site import Publisher
+from scheduler.sampling import chosen_extent
+from scheduler.settings import ScheduleSettings
+from storage.database import DatabaseAway, open_database
 
 app = typer.Typer()
 
@@ -20,17 +30,6 @@ def scheduler(
     ] = False,
     metrics_port: MetricsPortOption = None,
 ) -> None:
-    """On a schedule: refresh the census, run a cycle, and export the site."""
-    from census.settings import CollectorSettings
-    from observatory.runtime.metrics_server import watched
-    from observatory.runtime.signals import Stopped, run_async
-    from observatory.workflows.show_cycle import print_cycle, require_complete
-    from observatory.workflows.weekly_round import Scheduler
-    from prober.settings import ProberSettings
-    from publish.web.site import Publisher
-    from scheduler.sampling import chosen_extent
-    from scheduler.settings import ScheduleSettings
-    from storage.database import DatabaseAway, open_database
 
     # Every setting is read now, so that a mistake shows today and not on Sunday night.
     settings, terms, database = ProberSettings.load(), ScheduleSettings.load(), cache(open_database)

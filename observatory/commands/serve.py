@@ -5,7 +5,11 @@ from typing import Annotated
 
 import typer
 
+from observatory.runtime.signals import Stopped, run_async
 from observatory.terminal.output import say
+from publish.web.server import listen, make_app
+from publish.web.site import Publisher
+from storage.database import DatabaseAway, open_database
 
 app = typer.Typer()
 
@@ -15,11 +19,6 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(help="The port to listen on.", min=1, max=65535)] = 8000,
 ) -> None:
-    """Serve the site, the API and /metrics."""
-    from observatory.runtime.signals import Stopped, run_async
-    from publish.web.server import listen, make_app
-    from publish.web.site import Publisher
-    from storage.database import DatabaseAway, open_database
 
     publisher = Publisher.from_environment()
     try:

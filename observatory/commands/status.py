@@ -4,7 +4,12 @@ from typing import Annotated
 
 import typer
 
+from common.errors import ObservatoryError
 from observatory.terminal.output import JsonFlag, print_json
+from observatory.terminal.status import print_standing, standing
+from observatory.workflows.show_cycle import Held
+from prober.settings import ProberSettings
+from storage.database import open_database
 
 app = typer.Typer()
 
@@ -16,12 +21,6 @@ def status(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show the running cycle, the workers, hosts in backoff and the next run."""
-    from common.errors import ObservatoryError
-    from observatory.terminal.status import print_standing, standing
-    from observatory.workflows.show_cycle import Held
-    from prober.settings import ProberSettings
-    from storage.database import open_database
 
     found = standing(open_database(), ProberSettings.load())
     (print_json if as_json else print_standing)(found)

@@ -4,19 +4,18 @@ from contextlib import suppress
 
 import typer
 
+from common.errors import InputError
 from observatory.commands.options import MetricsPortOption
+from observatory.runtime.metrics_server import watched
+from observatory.runtime.signals import Stopped, run_async
+from prober.settings import ProberSettings
+from scheduler.fleet.worker import work
 
 app = typer.Typer()
 
 
 @app.command()
 def worker(metrics_port: MetricsPortOption = None) -> None:
-    """Probe the batches that `run` or the scheduler queues. Needs Redis, and no database."""
-    from common.errors import InputError
-    from observatory.runtime.metrics_server import watched
-    from observatory.runtime.signals import Stopped, run_async
-    from prober.settings import ProberSettings
-    from scheduler.fleet.worker import work
 
     settings = ProberSettings.load()
     settings.require_contact()
