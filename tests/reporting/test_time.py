@@ -100,4 +100,4 @@ def test_not_durations(text):
 
 
 def test_only_all_is_shown_as_all_and_only_none_as_none():
-    assert [percent(x) for x in (0, 1e-5, 0.99999, 1)] == ["0.0%", "0.1%", "99.9%", "100.0%"]
+    assert [percent(x) for x in (0, 1e-5, 0.99999, 1)] == ["0.0%", "<0.1%", ">99.9%", "100.0%"]
