@@ -3,7 +3,16 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any, Literal
+from typing import Any, Final, Literal, NamedTuple
+
+from prober.outcomes import Role
+
+MAX_ADDRESSES: Final = 20  # of one listing
+
+
+class Address(NamedTuple):
+    role: Role
+    url: str  # as listed, less any credentials
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +28,7 @@ class Listing:
     category: str | None = None
     # Non-personal facts from a collector, for the ranking. Never part of a census file.
     facts: Mapping[str, Any] | None = None
+    addresses: tuple[Address, ...] = ()  # as declared; `url` may be among them
 
 
 @dataclass(frozen=True, slots=True)

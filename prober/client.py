@@ -12,6 +12,7 @@ from prober.do_not_list import DoNotList, DoNotListFile
 from prober.http.dialer import Dialer
 from prober.http.replies import Failure, Reply
 from prober.http.sender import Request, Sender
+from prober.http.sent import Purpose
 from prober.outcomes import Reason
 from prober.pacing.gate import Gate, LocalGate
 from prober.pacing.pace import MAX_REST
@@ -45,6 +46,8 @@ class Client:
         body_seconds: float = 60.0,
         redirects: int = MAX_REDIRECTS,
         retry: bool = False,
+        purpose: Purpose = Purpose.OTHER,
+        timeout: float | None = None,
     ) -> Reply | Failure:
         """GET a URL once. A redirect that is one too many, or leads nowhere, is the reply.
 
@@ -60,7 +63,9 @@ class Client:
             sent = dict(headers or {})
             if target.startswith("https:") and (secret := (credentials or {}).get(host_of(target))):
                 sent["Authorization"] = secret
-            reply = await self.sender.send(Request(target, limit, body_seconds, sent))
+            reply = await self.sender.send(
+                Request(target, limit, body_seconds, sent, purpose=purpose, timeout=timeout)
+            )
             if isinstance(reply, Failure) or reply.status not in _REDIRECTS or redirects <= 0:
                 return reply
             target = redirect_target(reply.url, reply.headers.get("location"))

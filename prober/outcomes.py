@@ -17,6 +17,32 @@ class Outcome(StrEnum):
     NOT_CHECKED = "not_checked"
 
 
+class Role(StrEnum):
+    """What a listing says that one of its addresses is. An earlier one decides a URL's class."""
+
+    ENDPOINT = "endpoint"
+    REPOSITORY = "repository"
+    WEBSITE = "website"
+
+
+class Signal(StrEnum):
+    """What in a reply shows that an agent server gave it."""
+
+    MCP = "mcp"
+    JSON_RPC = "json_rpc"
+    OAUTH_RESOURCE = "oauth_resource"
+    AGENT_CARD = "agent_card"
+
+
+class State(StrEnum):
+    """Whether the listed thing itself was served."""
+
+    SERVED = "served"
+    ERROR_PAGE = "error_page"
+    NO_RESPONSE = "no_response"
+    UNKNOWN = "unknown"  # we could not tell
+
+
 class Via(StrEnum):
     """Which request settled a result."""
 

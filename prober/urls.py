@@ -58,6 +58,11 @@ def ring_of(key: str) -> int:
     return int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) >> 1
 
 
+def url_id(ring: int) -> str:
+    """A URL's public identity. The letter keeps a spreadsheet from reading it as a number."""
+    return f"u{ring:016x}"
+
+
 def parse_listed(listed: str | None, allowed: Networks = ()) -> Url | Reason:
     """The URL to check, or the first reason why there is none."""
     text = (listed or "").strip()

@@ -8,7 +8,7 @@ from dataclasses import astuple, dataclass, field
 from typing import Final, Self
 
 from prober.loop.work import Result
-from prober.outcomes import Reason, Via
+from prober.outcomes import Reason, Signal, Via
 from prober.pacing.pace import Pace
 
 FLUSH_SECONDS: Final = 0.25
@@ -43,8 +43,18 @@ class Findings:
         parts = json.loads(text)
         parts["paces"] = {host: Pace(*fields) for host, fields in parts["paces"].items()}
         parts["results"] = [
-            Result(position, Reason(reason), at, status, via and Via(via), *rest)
-            for position, reason, at, status, via, *rest in parts["results"]
+            Result(
+                position,
+                Reason(reason),
+                at,
+                status,
+                via and Via(via),
+                ms,
+                detail,
+                signal and Signal(signal),
+                *rest,
+            )
+            for position, reason, at, status, via, ms, detail, signal, *rest in parts["results"]
         ]
         return cls(**parts)
 

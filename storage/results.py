@@ -4,10 +4,12 @@ from collections.abc import Container, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, Final
 
-from sqlalchemy import ColumnElement, Connection, bindparam, case, func, select
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, func, select
 
+from census.scrubbing import scrub_url
+from prober.classify.states import state_of
 from prober.loop.work import Result
-from prober.outcomes import Reason, UrlClass, Via
+from prober.outcomes import Reason, State, UrlClass, Via
 from storage.tables import results
 
 # The public row, in order.
@@ -17,10 +19,22 @@ RESULT_FIELDS: Final = (
 )
 CUT_SHORT: Final = (Reason.HOST_BACKOFF, Reason.WINDOW_CLOSED, Reason.OWN_NETWORK)
 _HOSTS_NAMED: Final = 5
-_SETTLE: Final = results.update().where(
-    results.c.cycle_id == bindparam("cycle"),
-    results.c.position == bindparam("at"),
-    results.c.reason.is_(None),
+_SETTLE: Final = (
+    results.update()
+    .where(
+        results.c.cycle_id == bindparam("cycle"),
+        results.c.position == bindparam("at"),
+        results.c.reason.is_(None),
+    )
+    .values(
+        state=case(
+            (
+                results.c.url_class == UrlClass.REPOSITORY.value,
+                bindparam("if_repository", type_=Text),
+            ),
+            else_=bindparam("otherwise", type_=Text),
+        )
+    )
 )
 
 
@@ -38,7 +52,14 @@ def result_columns(result: Result) -> dict[str, Any]:
         "checked_at": datetime.fromtimestamp(result.checked_at, UTC),
         "duration_ms": result.duration_ms,
         "detail": result.detail or None,
+        "signal": result.signal and result.signal.value,
+        "location": scrub_url(result.location),
+        "vantage": result.vantage,
     }
+
+
+def result_state(result: Result, url_class: str | None) -> State:
+    return state_of(url_class, result.reason, result.status, result.signal, result.location)
 
 
 def public_row(row: Mapping[Any, Any]) -> dict[str, Any]:
@@ -49,12 +70,23 @@ def public_row(row: Mapping[Any, Any]) -> dict[str, Any]:
 
 def store_results(connection: Connection, cycle_id: int, found: Iterable[Result]) -> None:
     """The first result for a URL stands, so writing one twice changes nothing."""
-    if rows := [{"cycle": cycle_id, "at": x.position, **result_columns(x)} for x in found]:
+    rows = [
+        {
+            "cycle": cycle_id,
+            "at": x.position,
+            "if_repository": result_state(x, UrlClass.REPOSITORY).value,
+            "otherwise": result_state(x, None).value,
+            **result_columns(x),
+        }
+        for x in found
+    ]
+    if rows:
         connection.execute(_SETTLE, rows)
 
 
 def settle_remaining(connection: Connection, cycle_id: int, reason: Reason, now: datetime) -> None:
     columns = result_columns(Result(0, reason, now.timestamp()))
+    columns["state"] = state_of(None, reason).value
     connection.execute(results.update().where(unsettled(cycle_id)).values(**columns))
 
 

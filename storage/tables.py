@@ -73,6 +73,21 @@ listings: Final = Table(
     Index("listings_by_ring", "snapshot_id", "ring"),
 )
 
+# Every address of a listing. Its own `url` is number 0, with no role; the declared ones follow.
+addresses: Final = Table(
+    "addresses",
+    metadata,
+    Column("snapshot_id", ForeignKey("snapshots.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),  # the listing's
+    Column("number", Integer, primary_key=True),
+    Column("role", Text),
+    Column("url", Text, nullable=False),  # as listed
+    Column("ring", BigInteger),  # its row of `urls`; null when uncheckable
+    Column("uncheckable", Text),
+    Index("addresses_by_ring", "snapshot_id", "ring"),
+    sqlite_with_rowid=False,
+)
+
 urls: Final = Table(
     "urls",
     metadata,
@@ -123,6 +138,10 @@ results: Final = Table(
     Column("checked_at", Moment),
     Column("duration_ms", Integer),
     Column("detail", Text),
+    Column("signal", Text),
+    Column("location", Text),
+    Column("state", Text),
+    Column("vantage", Text),
     Index("results_by_ring", "ring", "cycle_id", unique=True),
     sqlite_with_rowid=False,
 )

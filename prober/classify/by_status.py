@@ -6,13 +6,14 @@ from typing import Final
 
 from prober.classify.signatures import recognise
 from prober.http.replies import Reply
-from prober.outcomes import Reason
+from prober.outcomes import Reason, Signal
 
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
     reason: Reason
     detail: str = ""  # whose challenge or error page it was; never the server's own words
+    signal: Signal | None = None
 
 
 # The first match wins, so narrow rows come before the ranges that contain them.

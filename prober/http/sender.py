@@ -13,6 +13,7 @@ from prober.http.connection import Connection, request_bytes
 from prober.http.dialer import Dialed, Dialer
 from prober.http.failures import NETWORK_ERRORS, OurFault, Unanswered, explain
 from prober.http.replies import Failure, Reply
+from prober.http.sent import Purpose, Sent
 from prober.outcomes import Reason
 from prober.pacing.gate import Change, Gate, Turn, Wait, next_tick, sleep_until
 from prober.pacing.pace import MIN_INTERVAL, retry_after
@@ -35,6 +36,8 @@ class Request:
     fresh: bool = False  # after a real look-up, on a new connection
     last: bool = False  # no other is expected soon, so the connection is not kept
     deadline: float = math.inf  # Unix time after which it is not to be sent
+    purpose: Purpose = Purpose.OTHER
+    timeout: float | None = None  # in place of the usual wait for a reply
 
 
 @dataclass(slots=True)
@@ -64,6 +67,8 @@ class Sender:
         self._idle = 0
         self._shut_until = 0.0
         self.slots = Slots(settings)
+        self.on_sent: Callable[[Sent], None] = lambda sent: None
+        self.paused: Mapping[str, float] = {}  # a domain: the Unix time until which it is not asked
         self.timeout, self.host_intervals = settings.timeout, dict(settings.host_intervals)
         # When the latest answered request on a new connection began; and on a real look-up too.
         self.reached_at = self.resolved_at = -math.inf
@@ -107,7 +112,7 @@ class Sender:
     async def _when_allowed(self, host: str, line: _Line, request: Request) -> Reply | Failure:
         url, settings, faults = request.url, self._settings, 0
         least = self.host_intervals.get(host, MIN_INTERVAL)
-        hold = settings.timeout + request.body_seconds
+        hold = (request.timeout or settings.timeout) + request.body_seconds
         if least > max(settings.max_wait, MIN_INTERVAL):
             return Failure(url, Reason.HOST_BACKOFF, f"its interval is set to {least:g} s")
         while True:
@@ -194,7 +199,7 @@ class Sender:
     async def _read(
         self, connection: Connection, request: Request, dialed: Dialed | None, written: float
     ) -> Reply:
-        allowed = self._settings.timeout - (dialed.connecting if dialed else 0)
+        allowed = (request.timeout or self._settings.timeout) - (dialed.connecting if dialed else 0)
         try:
             head = await connection.head(allowed)
         except NETWORK_ERRORS as error:

@@ -13,7 +13,7 @@ import structlog
 
 from common.tasks import task_group
 from metrics.probing import CHECKS
-from prober.classify.by_status import classify
+from prober.classify.by_status import Verdict, classify
 from prober.client import Client
 from prober.http.replies import Failure, Reply
 from prober.http.sender import Request
@@ -24,7 +24,7 @@ from prober.pacing.gate import next_tick, sleep_until
 from prober.pacing.pace import ROBOTS_LIFE
 from prober.robots.fetch import refusal
 from prober.robots.rules import Rules
-from prober.urls import origin_of
+from prober.urls import origin_of, redirect_target
 
 BODY_LIMIT: Final = 64 * 1024
 BODY_SECONDS: Final = 2.0
@@ -217,8 +217,20 @@ class Probing:
                 via if sent else None,
                 duration,
                 verdict.detail,
+                verdict.signal if isinstance(verdict, Verdict) else None,
+                _location(answer),
+                self._settings.vantage,
             )
         )
+
+
+def _location(answer: Reply | Failure) -> str | None:
+    is_redirect = isinstance(answer, Reply) and 300 <= answer.status < 400
+    return (
+        redirect_target(answer.url, answer.headers.get("location"))
+        if isinstance(answer, Reply) and is_redirect
+        else None
+    )
 
 
 def _is_silence(answer: object) -> bool:

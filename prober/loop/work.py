@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
-from prober.outcomes import Reason, UrlClass, Via
+from prober.outcomes import Reason, Signal, UrlClass, Via
 
 
 class Target(NamedTuple):
@@ -28,6 +28,9 @@ class Result(NamedTuple):
     via: Via | None = None  # None when no request settled it
     duration_ms: int | None = None
     detail: str = ""
+    signal: Signal | None = None
+    location: str | None = None  # a redirect's absolute target, not yet scrubbed
+    vantage: str | None = None
 
 
 class Sink(Protocol):

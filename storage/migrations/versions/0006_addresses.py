@@ -1,0 +1,27 @@
+"""The addresses of listings."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0006"
+down_revision = "0005"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "addresses",
+        sa.Column("snapshot_id", sa.Integer, sa.ForeignKey("snapshots.id"), primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("number", sa.Integer, primary_key=True),
+        sa.Column("role", sa.Text),
+        sa.Column("url", sa.Text, nullable=False),
+        sa.Column("ring", sa.BigInteger),
+        sa.Column("uncheckable", sa.Text),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("addresses_by_ring", "addresses", ["snapshot_id", "ring"])
+    op.execute(
+        "INSERT INTO addresses (snapshot_id, position, number, url, ring, uncheckable) "
+        "SELECT snapshot_id, position, 0, url, ring, uncheckable FROM listings "
+        "WHERE url IS NOT NULL"
+    )

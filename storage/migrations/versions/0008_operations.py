@@ -1,0 +1,8 @@
+"""The request log, and paused domains."""
+
+revision = "0008"
+down_revision = "0007"
+
+
+def upgrade() -> None:
+    pass
