@@ -5,11 +5,12 @@ JOBS ?= 8
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile \
 	--constraint requirements.lock --editable
+PYTEST := $(BIN)/pytest -n $(JOBS) --dist worksteal
 # Where Python may not write bytecode by itself, each command would take seconds to start.
 COMPILE := $(BIN)/python -m compileall -qq -x '/(setuptools|geodata|carrierdata)/' \
 	$(dir $(wildcard */__init__.py)) .venv/lib || true
 
-.PHONY: demo install test lint bench
+.PHONY: demo install test test-all lint bench
 
 # The demo mostly waits on its hosts' intervals, so the compiling is done meanwhile.
 demo: .venv/runtime.stamp
@@ -20,7 +21,12 @@ install: .venv/runtime.stamp
 
 test: .venv/dev.stamp
 	tests/install-programs.sh
-	$(BIN)/pytest -n $(JOBS) --dist worksteal $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+# The tests that are slow by nature, which `make test` leaves out.
+test-all: .venv/dev.stamp
+	tests/install-programs.sh
+	$(PYTEST) -m slow $(ARGS)
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

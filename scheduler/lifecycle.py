@@ -27,6 +27,9 @@ from storage.database import Database
 from storage.results import iso, settle_remaining, tally
 from storage.samples import reasons_by_host, store_sample
 
+# Raised when figures stop being comparable with earlier cycles'. One that stores none is 1.
+METHOD: Final = 2
+
 log: Final = structlog.get_logger()
 
 
@@ -64,7 +67,12 @@ def start(
             sample_size=forecast.size,
             last_ring=sample.last_ring,
             population=ring.population(connection),
-            provenance={"version": VERSION, "vantage": settings.vantage, "settings": terms},
+            provenance={
+                "version": VERSION,
+                "method": METHOD,
+                "vantage": settings.vantage,
+                "settings": terms,
+            },
             census_error=census_error,
         )
         store_sample(connection, cycle_id, placed(ring.urls(connection), sample))
