@@ -1,5 +1,6 @@
-"""Which hosts share an owner's servers."""
+"""Which hosts share an owner's servers, and which names a hosting platform hands out."""
 
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Final
 
@@ -8,8 +9,88 @@ from tldextract import TLDExtract
 # The bundled list, never downloaded. Its private part is left out, so `vercel.app` is one domain.
 _SUFFIXES: Final = TLDExtract(cache_dir=None, suffix_list_urls=())
 
+# The domains under which each platform serves its customers. A platform's own site is not here.
+PLATFORMS: Final[Mapping[str, tuple[str, ...]]] = {
+    "Alpic": ("alpic.live",),
+    "Apify": ("apify.actor",),
+    "AWS": (
+        *("amazonaws.com", "amplifyapp.com", "awsapprunner.com", "cloudfront.net"),
+        *("elasticbeanstalk.com", "on.aws"),
+    ),
+    "Azure": (
+        *("azure-api.net", "azurecontainer.io", "azurecontainerapps.io", "azureedge.net"),
+        *("azurefd.net", "azurestaticapps.net", "azurewebsites.net", "cloudapp.azure.com"),
+        *("cloudapp.net", "core.windows.net", "trafficmanager.net"),
+    ),
+    "Cloudflare Pages": ("pages.dev",),
+    "Cloudflare Tunnel": ("trycloudflare.com",),
+    "Cloudflare Workers": ("workers.dev",),
+    "Convex": ("convex.cloud", "convex.site"),
+    "Deno Deploy": ("deno.dev", "deno.net"),
+    "DigitalOcean": ("digitaloceanspaces.com", "ondigitalocean.app"),
+    "FastMCP Cloud": ("fastmcp.app",),
+    "Firebase": ("firebaseapp.com", "hosted.app", "web.app"),
+    "Fly": ("fly.dev",),
+    "GitHub Pages": ("github.io",),
+    "GitLab Pages": ("gitlab.io",),
+    "Google App Engine": ("appspot.com",),
+    "Google Cloud Run": ("cloudfunctions.net", "run.app"),
+    "Google Cloud Storage": ("storage.googleapis.com",),
+    "Heroku": ("herokuapp.com",),
+    "Hugging Face": ("hf.space",),
+    "Koyeb": ("koyeb.app",),
+    "Lovable": ("lovable.app",),
+    "MCPize": ("mcpize.run",),
+    "Modal": ("modal.run",),
+    "Netlify": ("netlify.app",),
+    "ngrok": ("ngrok-free.app", "ngrok-free.dev", "ngrok.app", "ngrok.dev", "ngrok.io"),
+    "Northflank": ("code.run", "northflank.app"),
+    "PythonAnywhere": ("pythonanywhere.com",),
+    "Railway": ("railway.app",),
+    "Render": ("onrender.com",),
+    "Replit": ("repl.co", "replit.app", "replit.dev"),
+    "Smithery": ("run.tools", "server.smithery.ai"),
+    "Streamlit": ("streamlit.app",),
+    "Supabase": ("supabase.co",),
+    "Tailscale": ("ts.net",),
+    "Val Town": ("val.run",),
+    "Vercel": ("now.sh", "vercel.app"),
+    "Zeabur": ("zeabur.app",),
+}
+_PLATFORM_BY_DOMAIN: Final = {
+    domain: platform for platform, domains in PLATFORMS.items() for domain in domains
+}
+
 
 @lru_cache(maxsize=8192)
 def registrable_domain(host: str) -> str:
-    """A host under no public suffix is its own."""
-    return _SUFFIXES.extract_str(host).top_domain_under_public_suffix or host
+    """An unlisted last label counts as a suffix, by the list's default rule: `acme.test`.
+
+    An IP address, a single label and a bare suffix are each their own.
+    """
+    parts = _SUFFIXES.extract_str(host)
+    if parts.suffix:
+        return parts.top_domain_under_public_suffix or host
+    if parts.ipv4 or parts.ipv6:
+        return host
+    return ".".join(host.split(".")[-2:])
+
+
+def domain_and_parents(host: str) -> Iterator[str]:
+    """`a.acme.test`, then `acme.test`, then `test`."""
+    while host:
+        yield host
+        host = host.partition(".")[2]
+
+
+def platform_of(host: str) -> str | None:
+    """By name alone, so an app behind a domain of its own has none."""
+    return next(filter(None, map(_PLATFORM_BY_DOMAIN.get, domain_and_parents(host))), None)
+
+
+def is_handed_out(host: str) -> bool:
+    """Whether a platform, or a service on the suffix list's private part, gives out this name."""
+    if platform_of(host.partition(".")[2]):
+        return True
+    parts = _SUFFIXES.extract_str(host, include_psl_private_domains=True)
+    return parts.is_private and bool(parts.domain)

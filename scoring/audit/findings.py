@@ -9,6 +9,7 @@ from typing import Any, Final
 
 from common.text import printable
 from prober.classify.by_status import classify
+from prober.domains import domain_and_parents
 from prober.http.replies import Failure, Reply
 from prober.outcomes import Reason
 from prober.urls import FORGES, host_of, is_package_registry, origin_of
@@ -148,9 +149,7 @@ def result_of(reason: str) -> Result:
 
 
 def is_shared_host(host: str) -> bool:
-    labels = host.split(".")
-    parents = (".".join(labels[start:]) for start in range(len(labels)))
-    return is_package_registry(host) or not SHARED_DOMAINS.isdisjoint(parents)
+    return is_package_registry(host) or not SHARED_DOMAINS.isdisjoint(domain_and_parents(host))
 
 
 def quoted_words(quote: str) -> str | None:
