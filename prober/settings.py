@@ -28,8 +28,8 @@ def _host_intervals(text: str) -> Mapping[str, float]:
     intervals = dict(_USUAL_INTERVALS)
     for entry in words(text):
         host, _, value = (part.strip() for part in entry.partition("="))
-        if not value or not re.fullmatch(r"[\w.-]+", host, re.ASCII):
-            raise ValueError(f"{entry!r} is not of the form host=seconds")
+        if not value or not re.fullmatch(r"(\*\.)?\w[\w.-]*", host, re.ASCII):
+            raise ValueError(f"{entry!r} is not of the form host=seconds or *.domain=seconds")
         if seconds(value) < 1:
             raise ValueError(f"{entry!r} is under one second, and no interval can be shortened")
         intervals[host.lower().rstrip(".")] = seconds(value)
@@ -65,6 +65,7 @@ class ProberSettings(Settings):
     max_wait: float = setting(900.0, seconds)
     concurrency: int = setting(500, count)
     connect_rate: int = setting(500, count)
+    neighbour_rate: int = setting(10, count)
     host_intervals: Mapping[str, float] = setting(_USUAL_INTERVALS, _host_intervals)
     allow_networks: Networks = setting((), _networks)
     nameservers: tuple[str, ...] = setting((), _nameservers)
@@ -79,7 +80,8 @@ class ProberSettings(Settings):
     def measuring_terms(self) -> dict[str, object]:
         """The settings that can change a result, which a report names. None is a secret."""
         names = "timeout", "recheck_after", "outage_patience", "max_wait"
-        terms = {name: getattr(self, name) for name in (*names, "concurrency", "connect_rate")}
+        rates = "concurrency", "connect_rate", "neighbour_rate"
+        terms = {name: getattr(self, name) for name in (*names, *rates)}
         return {**terms, "host_intervals": dict(self.host_intervals)}
 
     def require_contact(self) -> None:

@@ -18,6 +18,7 @@ from prober.outcomes import Reason
 from prober.pacing.gate import Change, Gate, Turn, Wait, next_tick, sleep_until
 from prober.pacing.pace import MIN_INTERVAL, retry_after
 from prober.pacing.slots import Slots
+from prober.pacing.units import domains_of, pacing_of
 from prober.settings import ProberSettings
 from prober.urls import host_of, origin_of
 
@@ -72,6 +73,15 @@ class Sender:
         self.timeout, self.host_intervals = settings.timeout, dict(settings.host_intervals)
         # When the latest answered request on a new connection began; and on a real look-up too.
         self.reached_at = self.resolved_at = -math.inf
+        self.neighbour_rate = settings.neighbour_rate
+        self.resolver_out_since: float | None = None  # monotonic
+
+    def was_refused_with_neighbours(self, host: str) -> bool:
+        """Whether several hosts of its domain or address have refused us in a run."""
+        return False
+
+    def begin_cycle(self) -> None:
+        """Forget which neighbours refused us in the cycle before."""
 
     @property
     def has_room(self) -> bool:
@@ -111,13 +121,15 @@ class Sender:
 
     async def _when_allowed(self, host: str, line: _Line, request: Request) -> Reply | Failure:
         url, settings, faults = request.url, self._settings, 0
-        least = self.host_intervals.get(host, MIN_INTERVAL)
+        least = pacing_of(host, self.host_intervals).interval
         hold = (request.timeout or settings.timeout) + request.body_seconds
         if least > max(settings.max_wait, MIN_INTERVAL):
             return Failure(url, Reason.HOST_BACKOFF, f"its interval is set to {least:g} s")
         while True:
             if self._is_removed(url):
                 return Failure(url, Reason.DO_NOT_LIST)
+            if self._is_paused(host):
+                return Failure(url, Reason.HOST_BACKOFF, "paused by the operator")
             wait = line.due - time.monotonic()
             if time.time() + max(wait, 0) >= request.deadline:
                 return Failure(url, Reason.WINDOW_CLOSED)
@@ -130,7 +142,11 @@ class Sender:
                 continue
             try:
                 async with self.slots.one(host):
-                    if self._is_removed(url) or time.time() >= request.deadline:
+                    if (
+                        self._is_removed(url)
+                        or self._is_paused(host)
+                        or time.time() >= request.deadline
+                    ):
                         continue  # it came about in the wait for a slot
                     offer = await self._gate.take(host, least=least, lead=lead, hold=hold)
                     if not isinstance(offer, Wait):
@@ -148,6 +164,9 @@ class Sender:
             # A busy gate names a short wait, which connecting ahead must not cancel.
             line.due = time.monotonic() + offer.seconds + (lead if offer.seconds <= lead else 0)
 
+    def _is_paused(self, host: str) -> bool:
+        return any(self.paused.get(domain, 0) > time.time() for domain in domains_of(host))
+
     async def _in_turn(
         self, turn: Turn, host: str, line: _Line, request: Request
     ) -> Reply | Failure | None:
@@ -158,6 +177,8 @@ class Sender:
         contacted: float | None = None
         change: Change | None = None
         dialed: Dialed | None = None
+        written_at: float | None = None
+        status: int | None = None
         try:
             if connection is None:
                 connection = (dialed := await self._dial(host, request)).connection
@@ -170,12 +191,12 @@ class Sender:
                 if not await turn.arrive():
                     return None
             connection.write(payload)
-            contacted = time.monotonic()
+            contacted, written_at = time.monotonic(), time.time()
             began = contacted - (dialed.seconds if dialed else 0)
             if turn.previous is not None:
                 GAPS.observe(contacted - turn.previous, turn.interval)
             reply = await self._read(connection, request, dialed, contacted)
-            change = _after(reply)
+            change, status = _after(reply), reply.status
             if connection.is_usable and not request.last and self._idle < self.slots.most_idle:
                 line.idle, connection = connection, None
                 self._idle += 1
@@ -187,6 +208,9 @@ class Sender:
                 raise
             return Failure(url, failure.reason, failure.detail, time.monotonic() - began)
         finally:
+            if written_at:
+                vantage = self._settings.vantage
+                self.on_sent(Sent(written_at, host, url, request.purpose, status, vantage))
             if connection:
                 connection.abort()
             resting = (await turn.end(contacted, change)).rest_until > time.time()

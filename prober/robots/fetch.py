@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from prober.classify.by_status import classify
 from prober.http.replies import Failure, Reply
 from prober.http.sender import Request, Sender
+from prober.http.sent import Purpose
 from prober.outcomes import Reason
 from prober.pacing.gate import Gate
 from prober.pacing.pace import ROBOTS_LIFE
@@ -69,7 +70,12 @@ class RobotsFiles:
     ) -> Rules | Failure:
         """Ask now. `aside` marks a fetch made only so that another's redirect may be followed."""
         request = Request(
-            robots_url(origin), MAX_BYTES, self._settings.timeout, fresh=fresh, deadline=deadline
+            robots_url(origin),
+            MAX_BYTES,
+            self._settings.timeout,
+            fresh=fresh,
+            deadline=deadline,
+            purpose=Purpose.ROBOTS,
         )
         found = await self._follow(request, aside)
         await self._keep(origin, found)

@@ -59,7 +59,9 @@ async def test_resolves_only_its_own_names_and_only_while_online(web, settings):
     web.add("a.test")
     async with aiodns.DNSResolver(settings.nameservers, tries=1) as resolver:
         found = await resolver.getaddrinfo("a.test")
-        assert [node.addr[0] for node in found.nodes] == [b"127.0.0.1"]
+        assert [node.addr[0] for node in found.nodes] == [
+            b"127.0.1.1" if sys.platform == "linux" else b"127.0.0.1"
+        ]
         with pytest.raises(aiodns.error.DNSError):
             await resolver.getaddrinfo("b.test")
         web.offline = True

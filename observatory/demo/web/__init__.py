@@ -3,6 +3,7 @@
 from observatory.demo.web.server import Web
 from observatory.demo.web.sites import (
     INWARD,
+    LOOPBACK,
     REFUSING,
     Handler,
     Request,
@@ -20,6 +21,7 @@ from observatory.demo.web.sites import (
 
 __all__ = [
     "INWARD",
+    "LOOPBACK",
     "REFUSING",
     "Handler",
     "Request",

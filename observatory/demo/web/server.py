@@ -9,10 +9,20 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
+from ipaddress import ip_network
 from typing import Any, Self
 
 from observatory.demo.web.dns import NO_SUCH_NAME, SERVER_FAILURE, Question
-from observatory.demo.web.sites import LOOPBACK, NETWORK, Handler, Request, Site, reply
+from observatory.demo.web.sites import (
+    LOOPBACK,
+    NETWORK,
+    OWN,
+    SITES_NETWORK,
+    Handler,
+    Request,
+    Site,
+    reply,
+)
 from observatory.demo.web.wire import Wire, stamp_arrivals
 
 
@@ -36,6 +46,10 @@ class Web:
         self._certify = certify
         self._open: dict[socket.socket, threading.Thread] = {}
         self._connection_numbers = itertools.count(1)
+        self._contexts: dict[int, ssl.SSLContext | None] = {}  # by real port
+        self._addresses: dict[str, str] = {}  # by host
+        self._next_addresses = itertools.cycle(map(str, ip_network(SITES_NETWORK).hosts()))
+        self._served = {LOOPBACK}
 
     def add(self, host: str, page: Handler | None = None, **fields: Any) -> Site:
         """Takes the fields of `Site`. By default every page is a 200, with no robots.txt."""
@@ -118,13 +132,30 @@ class Web:
     def _site(self, host: str) -> Site | None:
         return self.sites.get(host, self.default)
 
-    def _listen(self, context: ssl.SSLContext | None) -> int:
-        listener = socket.create_server((LOOPBACK, 0), backlog=1024)
+    def _own_address(self, host: str) -> str:
+        """Sites on one address share a rate, so they are spread out as on the real web."""
+        if host not in self._addresses:
+            address = next(self._next_addresses)
+            try:
+                for port, context in self._contexts.items() if address not in self._served else ():
+                    self._listen(context, address, port)
+            except OSError:
+                address = LOOPBACK
+            self._served.add(address)
+            self._addresses[host] = address
+        return self._addresses[host]
+
+    def _listen(
+        self, context: ssl.SSLContext | None, address: str = LOOPBACK, port: int = 0
+    ) -> int:
+        listener = socket.create_server((address, port), backlog=1024)
         listener.setblocking(False)
         stamp_arrivals(listener)
         accept = partial(self._accept, listener, context)
         self._selector.register(listener, selectors.EVENT_READ, accept)
-        return int(listener.getsockname()[1])
+        port = listener.getsockname()[1]
+        self._contexts[port] = context
+        return port
 
     def _dispatch(self) -> None:
         while True:
@@ -144,6 +175,8 @@ class Web:
             answer = question.answer(code=SERVER_FAILURE)
         elif site is None or site.address is None:
             answer = question.answer(code=NO_SUCH_NAME)
+        elif site.address == OWN:
+            answer = question.answer([self._own_address(question.name)], ttl=self.dns_ttl)
         else:
             addresses = (site.address,) if isinstance(site.address, str) else site.address
             answer = question.answer(addresses, ttl=self.dns_ttl)

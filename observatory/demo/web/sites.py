@@ -11,7 +11,9 @@ from observatory.demo.web.wire import Wire
 LOOPBACK: Final = "127.0.0.1"
 REFUSING: Final = "127.0.0.2"  # may be probed, but nothing listens there
 INWARD: Final = "127.0.0.200"  # outside NETWORK, so the address guard must refuse it
-NETWORK: Final = "127.0.0.0/30"
+OWN: Final = "own"  # an address from SITES_NETWORK, or LOOPBACK on a system that has only that
+SITES_NETWORK: Final = "127.0.1.0/25"
+NETWORK: Final = f"127.0.0.0/30,{SITES_NETWORK}"
 
 
 @dataclass
@@ -123,7 +125,7 @@ class Site:
     page: Handler = field(default_factory=reply)  # for every path not named below
     robots: Handler = field(default_factory=lambda: reply(404, "not found"))
     paths: Mapping[str, Handler] = field(default_factory=dict)  # by target, or by path alone
-    address: str | tuple[str, ...] | None = LOOPBACK  # None: the name does not exist
+    address: str | tuple[str, ...] | None = OWN  # None: the name does not exist
     tls: ssl.SSLContext | None = None  # in place of the web's own certificate
     handshake_seconds: float = 0.0
 
