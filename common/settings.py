@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import field, fields
+from io import StringIO
 from pathlib import Path
 from typing import Any, Final, Self, TypeVar
 
@@ -25,7 +26,7 @@ class Settings:
     @classmethod
     def load(cls, variables: Mapping[str, str] | None = None) -> Self:
         """Read the environment, then `.env`. An empty value means the default."""
-        variables = {**_dotenv(), **os.environ} if variables is None else variables
+        variables = given_variables() if variables is None else variables
         values: dict[str, Any] = {}
         for declared in fields(cls):  # type: ignore[arg-type]
             name = PREFIX + declared.name.upper()
@@ -37,6 +38,20 @@ class Settings:
         return cls(**values)
 
 
+def given_variables() -> dict[str, str]:
+    """The environment, over `.env`. Raises InputError."""
+    return {**_dotenv(), **os.environ}
+
+
+def declared_names(base: type[Settings] = Settings) -> set[str]:
+    """The variables of every settings class that has been imported."""
+    names: set[str] = set()
+    for kind in base.__subclasses__():
+        names |= {PREFIX + declared.name.upper() for declared in fields(kind)}  # type: ignore[arg-type]
+        names |= declared_names(kind)
+    return names
+
+
 def _dotenv() -> dict[str, str]:
     file = Path(".env")
     if not file.is_file():
@@ -44,10 +59,24 @@ def _dotenv() -> dict[str, str]:
     from dotenv import dotenv_values
 
     try:
-        found = dotenv_values(file, encoding="utf-8-sig")
+        text = file.read_text(encoding="utf-8-sig")
     except (OSError, UnicodeDecodeError) as error:
         raise InputError(f"cannot read .env, which must be UTF-8 text: {error}") from None
+    _refuse_broken_lines(text)
+    found = dotenv_values(stream=StringIO(text))
     return {name: value for name, value in found.items() if value is not None}
+
+
+def _refuse_broken_lines(text: str) -> None:
+    """python-dotenv would skip them. The message shows no line, which may hold a secret."""
+    from dotenv.parser import parse_stream
+
+    for key, value, (written, line), error in parse_stream(StringIO(text)):
+        if error or (key and value is None and key.upper().startswith(PREFIX)):
+            line += written.removesuffix(written.lstrip()).count("\n")
+            raise InputError(
+                f".env, line {line}: write NAME=value, close any quotes, and start a comment with #"
+            )
 
 
 def seconds(text: str) -> float:

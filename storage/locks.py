@@ -7,7 +7,9 @@ import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from enum import StrEnum
 from pathlib import Path
+from typing import Final
 
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import DBAPIError
@@ -18,13 +20,28 @@ from storage.database import Database, StorageError
 Keep = Callable[[], None]
 
 
+class Lock(StrEnum):
+    """A value gives the key and the file name that every release shares, so none may change."""
+
+    CYCLE = "running a cycle"
+    SENDING = "sending requests"
+    FOLLOW_UP = "follow-up"
+
+
+_HOLDER_IS: Final[dict[str, str]] = {
+    Lock.CYCLE: "running a cycle",
+    Lock.SENDING: "sending requests",
+    Lock.FOLLOW_UP: "doing the work that follows a cycle",
+}
+
+
 class Locked(ObservatoryError):
     """Another process has the lock."""
 
     def __init__(self, activity: str, holder: str | None) -> None:
         super().__init__(
-            f"{holder or 'another process'} is already {activity} with this database; "
-            "wait for it to end, or stop it"
+            f"{holder or 'another process'} is already {_HOLDER_IS.get(activity, activity)} "
+            "with this database; wait for it to end, or stop it"
         )
 
 

@@ -2,24 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
 from common.errors import ObservatoryError
-from common.settings import Settings, setting
 from metrics.probing import start_checks_at_zero
 from metrics.server import serving_metrics
 from metrics.stored import Reader, Reading
+from observatory.runtime.settings import MetricsSettings
 from prober.outcomes import Reason, UrlClass
 
 if TYPE_CHECKING:
     from storage.database import Database
-
-
-@dataclass(frozen=True)
-class MetricsSettings(Settings):
-    metrics_host: str = setting("127.0.0.1", str)
 
 
 @contextmanager

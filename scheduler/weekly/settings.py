@@ -1,0 +1,26 @@
+"""The settings of the work that follows a cycle."""
+
+import re
+from dataclasses import dataclass
+
+from census.settings import Token
+from common.settings import Settings, count, setting
+
+
+def _webhook_url(text: str) -> Token:
+    """The message does not repeat it: a webhook's address is its password."""
+    if not re.fullmatch(r"https?://[^\s/?#]+\S*", text):
+        raise ValueError("must be an http(s) address with no spaces")
+    return Token(text)
+
+
+@dataclass(frozen=True)
+class WebhookSettings(Settings):
+    webhook_url: Token | None = setting(None, _webhook_url)
+    webhook_secret: Token | None = setting(None, Token)
+
+
+@dataclass(frozen=True)
+class RetentionSettings(Settings):
+    request_log_days: int = setting(90, count)
+    keep_snapshots: int = setting(3, count)

@@ -1,0 +1,30 @@
+"""Domains that the operator has stopped for a while. They stay listed."""
+
+from datetime import datetime
+from typing import Final
+
+from sqlalchemy import Column, Connection, Table, Text, select
+
+from storage.database import upsert
+from storage.tables import Moment, metadata
+
+pauses: Final = Table(
+    "pauses",
+    metadata,
+    Column("domain", Text, primary_key=True),  # with its subdomains
+    Column("until", Moment, nullable=False),
+)
+
+
+def paused_domains(connection: Connection, now: datetime) -> dict[str, float]:
+    """Each domain that is paused now, and the Unix time at which its pause ends."""
+    rows = connection.execute(select(pauses).where(pauses.c.until > now).order_by(pauses.c.domain))
+    return {domain: until.timestamp() for domain, until in rows}
+
+
+def pause_domain(connection: Connection, domain: str, until: datetime) -> None:
+    upsert(connection, pauses, [{"domain": domain, "until": until}])
+
+
+def end_pause(connection: Connection, domain: str) -> None:
+    connection.execute(pauses.delete().where(pauses.c.domain == domain))

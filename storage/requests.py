@@ -1,0 +1,63 @@
+"""The log of every request that was sent. It is the operator's own, and is never published."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any, Final
+
+from sqlalchemy import BigInteger, Column, Connection, Integer, Table, Text, or_, select
+
+from census.scrubbing import scrub_url
+from common.text import printable
+from prober.http.sent import Purpose, Sent
+from storage.database import upsert
+from storage.tables import Moment, metadata
+
+# Kept in order of time, with no other index: writing is constant, and a search by host is rare.
+requests: Final = Table(
+    "requests",
+    metadata,
+    Column("at", Moment, primary_key=True),
+    Column("digest", BigInteger, primary_key=True),  # tells apart the requests of one microsecond
+    Column("host", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("purpose", Text, nullable=False),
+    Column("status", Integer),
+    Column("vantage", Text),
+    sqlite_with_rowid=False,
+)
+
+
+def log_requests(connection: Connection, sent: Iterable[Sent]) -> None:
+    """Less any credentials in the URLs. Logging a request again only updates its status."""
+    rows = {(row["at"], row["digest"]): row for row in map(_row, sent)}
+    upsert(connection, requests, list(rows.values()))
+
+
+def requests_to(connection: Connection, domain: str, since: datetime | None) -> Iterator[Sent]:
+    """With its subdomains, oldest first."""
+    host = requests.c.host
+    query = select(requests).where(
+        or_(host == domain, host.endswith(f".{domain}", autoescape=True))
+    )
+    if since:
+        query = query.where(requests.c.at >= since)
+    for row in connection.execute(query.order_by(requests.c.at).execution_options(yield_per=2000)):
+        yield Sent(
+            row.at.timestamp(), row.host, row.url, Purpose(row.purpose), row.status, row.vantage
+        )
+
+
+def _row(sent: Sent) -> dict[str, Any]:
+    # The query of a census's address, or of where it redirects, may be a secret of any shape.
+    url = sent.url.partition("?")[0] if sent.purpose == Purpose.DOWNLOAD else sent.url
+    url, vantage = scrub_url(url), sent.vantage and printable(sent.vantage)
+    return {
+        "at": datetime.fromtimestamp(sent.at, UTC),
+        "digest": zlib.crc32(f"{url} {vantage}".encode()),
+        "host": sent.host,
+        "url": url,
+        "purpose": str(sent.purpose),
+        "status": sent.status,
+        "vantage": vantage,
+    }
