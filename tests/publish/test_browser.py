@@ -68,15 +68,29 @@ async def test_a_reader_without_javascript_gets_from_headline_to_data(browser, s
         await expect(page.get_by_role("row").filter(has_text="Responded")).to_have_count(2)
 
 
-async def test_no_page_is_wider_than_a_phone(browser, served):
-    async with visiting(browser, served[0], viewport={"width": 340, "height": 700}) as page:
-        overflow = "document.documentElement.scrollWidth - innerWidth"
+async def test_no_page_is_wider_than_a_phone_in_any_font(browser, served):
+    """Spaced-out letters stand in for a font wider than any that a machine falls back on."""
+    widen = "() => document.querySelectorAll('body *').forEach(x => x.style.letterSpacing = '.3em')"
+    overflow = "document.documentElement.scrollWidth - innerWidth"
+    unmarked = """[...document.querySelectorAll('.scroll')].filter(x =>
+        x.checkVisibility() &&
+        x.scrollWidth > x.clientWidth + 1 && getComputedStyle(x, '::before').display == 'none'
+    ).length == 0"""
+    async with visiting(browser, served[0], viewport={"width": 320, "height": 700}) as page:
+
+        async def fits():
+            assert await page.evaluate(overflow) <= 0, page.url
+            await page.evaluate(widen)
+            assert await page.evaluate(overflow) <= 0, page.url
+            await page.evaluate("new Promise(x => requestAnimationFrame(() => setTimeout(x)))")
+            assert await page.evaluate(unmarked), page.url
+
         for path in PAGES:
             await page.goto(f"{served[0]}/{path}")
-            assert await page.evaluate(overflow) <= 0, path
+            await fits()
         await page.get_by_role("link", name="Long W").click()
         await expect(page.get_by_role("heading", name="Check history")).to_be_visible()
-        assert await page.evaluate(overflow) <= 0
+        await fits()
 
 
 async def test_text_is_legible_and_bars_differ_without_colour(browser, served):
