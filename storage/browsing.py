@@ -6,7 +6,7 @@ from functools import cache
 from itertools import chain
 from typing import Any, Final, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Index, bindparam, func, select
 
 from census.listing import Listing
 from prober.do_not_list import DoNotList
@@ -14,6 +14,8 @@ from storage.cycles import PUBLISHED, Cycle, Status
 from storage.database import Database, DatabaseAway
 from storage.results import RESULT_FIELDS, iso
 from storage.tables import cycles, listings, results, urls
+
+Index("results_by_host", results.c.host, results.c.ring, results.c.cycle_id)
 
 _CYCLES_STAMP: Final = select(
     func.count(),
@@ -50,6 +52,23 @@ class Check(NamedTuple):
     checked_at: datetime
     duration_ms: int | None
     detail: str | None
+    signal: str | None = None
+    location: str | None = None
+    state: str | None = None
+    vantage: str | None = None
+
+
+_NEWEST: Final = (
+    select(results.c.ring, func.max(results.c.cycle_id).label("cycle_id"))
+    .where(results.c.ring.in_(bindparam("rings", expanding=True)))
+    # The sum keeps the planner from seeking each pair of a URL and a cycle.
+    .where((results.c.cycle_id + 0).in_(select(cycles.c.id).where(PUBLISHED)))
+    .group_by(results.c.ring)
+    .subquery()
+)
+_NEWEST_CHECKS: Final = select(*results.c[Check._fields]).join(
+    _NEWEST, (results.c.ring == _NEWEST.c.ring) & (results.c.cycle_id == _NEWEST.c.cycle_id)
+)
 
 
 class ChangeWatch:
@@ -145,6 +164,12 @@ def latest_checks(connection: Connection) -> dict[int, Check]:
     same = (results.c.ring == newest.c.ring) & (results.c.cycle_id == newest.c.cycle_id)
     rows = connection.execute(select(*results.c[Check._fields]).join(newest, same))
     return {row.ring: Check(*row) for row in rows}
+
+
+def newest_checks(connection: Connection, rings: Collection[int]) -> dict[int, Check]:
+    """The newest published result of each of these URLs that has one."""
+    rows = connection.execute(_NEWEST_CHECKS, {"rings": list(rings)}).all() if rings else ()
+    return {row[0]: Check(*row) for row in rows}
 
 
 def matching_results(

@@ -19,11 +19,14 @@ def export(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="A new or empty folder, or an earlier export.")
     ],
+    compact: Annotated[
+        bool,
+        typer.Option("--compact", help="Write fewer files, for hosts that limit their number."),
+    ] = False,
 ) -> None:
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is cleared away
     try:
-        exported = export_site(open_database(), folder, progress=_show)
+        exported = export_site(open_database(), folder, progress=_show, compact=compact)
     except KeyboardInterrupt:
         raise ObservatoryError(f"stopped; nothing in {folder} is half-written") from None
     print(f"Exported {exported.files:,} files. Open {exported.index.as_uri()}")

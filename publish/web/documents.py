@@ -3,17 +3,21 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
+from itertools import islice
 from typing import Any, Final
 
 from common.text import csv_cell
 
 HTML: Final = "text/html; charset=utf-8"
+CSV: Final = "text/csv; charset=utf-8"
 SVG: Final = "image/svg+xml"
 WITHHELD_COLUMN: Final = "rows_withheld"
 WITHHELD_HEADER: Final = "Observatory-Withheld-Rows"
+IGNORED_HEADER: Final = "Observatory-Ignored-Parameters"
+_ROWS_PER_CHUNK: Final = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +26,18 @@ class Document:
     content_type: str
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    """A document too large to hold. Its chunks are drawn once, while the view's `site` is open."""
+
+    chunks: Iterable[bytes]
+    content_type: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    def whole(self) -> Document:
+        return Document(b"".join(self.chunks), self.content_type, headers=self.headers)
 
 
 class Page:
@@ -74,11 +90,28 @@ def as_json(data: object, status: int = 200) -> Document:
 def as_csv(
     columns: Sequence[str], rows: Iterable[Mapping[str, Any]], withheld: int | None = None
 ) -> Document:
-    """The count of `withheld` rows is also a last column: a saved file keeps no header of HTTP."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    last = [] if withheld is None else [withheld]
-    writer.writerow([*columns, WITHHELD_COLUMN] if last else columns)
-    writer.writerows([csv_cell(row.get(column)) for column in columns] + last for row in rows)
-    headers = {WITHHELD_HEADER: str(withheld)} if last else {}
-    return Document(text.getvalue().encode(), "text/csv; charset=utf-8", headers=headers)
+    return streamed_csv(columns, rows, withheld).whole()
+
+
+def streamed_csv(
+    columns: Sequence[str], rows: Iterable[Mapping[str, Any]], withheld: int | None = None
+) -> Download:
+    """The count of `withheld` rows is also a column, since a saved file keeps no header of HTTP.
+
+    It is the last one, unless `columns` gives WITHHELD_COLUMN a place.
+    """
+    if withheld is None:
+        return Download(_csv_chunks(columns, rows), CSV)
+    counted = ({**row, WITHHELD_COLUMN: withheld} for row in rows)
+    columns = list(dict.fromkeys([*columns, WITHHELD_COLUMN]))
+    return Download(_csv_chunks(columns, counted), CSV, {WITHHELD_HEADER: str(withheld)})
+
+
+def _csv_chunks(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[bytes]:
+    cells = ([csv_cell(row.get(column)) for column in columns] for row in rows)
+    lines: list[Sequence[object]] = [columns]
+    while lines:
+        text = io.StringIO()
+        csv.writer(text).writerows(lines)
+        yield text.getvalue().encode()
+        lines = list(islice(cells, _ROWS_PER_CHUNK))

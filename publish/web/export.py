@@ -1,11 +1,11 @@
 """The site and the API's documents as static files."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from publish.sections import all_sections
-from publish.web.documents import Problem
+from publish.web.documents import Download, Problem
 from publish.web.folders import replacing
 from publish.web.rendering import assets, render
 from publish.web.section import Route
@@ -25,12 +25,14 @@ def export_site(
     *,
     publisher: Publisher | None = None,
     progress: Callable[[int], None] = lambda files: None,
+    compact: bool = False,
 ) -> Exported:
     """Replace `folder` with the site as of one moment. Settings come from the environment,
     unless a `publisher` brings its own.
     """
     publisher = publisher or Publisher.from_environment()
-    with replacing(folder) as draft, publisher.visit(database, static=True) as site:
+    visit = publisher.visit(database, static=True, compact=compact)
+    with replacing(folder) as draft, visit as site:
         for name, asset in assets().items():
             draft.write(name, asset.body)
         for section in all_sections().values():
@@ -41,7 +43,7 @@ def export_site(
     return Exported(len(draft.files), folder.resolve() / "index.html")
 
 
-def _files(route: Route, site: Site) -> Iterator[tuple[str, bytes]]:
+def _files(route: Route, site: Site) -> Iterator[tuple[str, bytes | Iterable[bytes]]]:
     if route.exported is False:
         return
     defaults = {parameter.name: parameter.default for parameter in route.parameters}
@@ -49,7 +51,8 @@ def _files(route: Route, site: Site) -> Iterator[tuple[str, bytes]]:
     for values in [{}] if route.exported is True else route.exported(site):
         name = pattern.format_map(values)
         try:
-            yield name, render(route.view(site, {**defaults, **values}), site, name).body
+            made = route.view(site, {**defaults, **values})
+            yield name, made.chunks if isinstance(made, Download) else render(made, site, name).body
         except Problem as problem:
             if problem.status != 404:
                 raise

@@ -4,7 +4,7 @@ import ctypes
 import fcntl
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -26,14 +26,15 @@ class Draft:
         self.files: set[str] = set()
         self._made = {""}
 
-    def write(self, name: str, body: bytes) -> None:
+    def write(self, name: str, body: bytes | Iterable[bytes]) -> None:
         if name in self.files or name.startswith("/") or ".." in name.split("/"):
             raise ValueError(f"{name!r} is exported twice, or lies outside the site")
         parent = name.rpartition("/")[0]
         if parent not in self._made:
             (self.folder / parent).mkdir(parents=True, exist_ok=True)
             self._made.add(parent)
-        (self.folder / name).write_bytes(body)
+        with (self.folder / name).open("wb") as file:
+            file.writelines([body] if isinstance(body, bytes) else body)
         self.files.add(name)
 
 

@@ -1,9 +1,26 @@
-"""The listings that the site may show."""
+"""The listings that the site may show, read from the database as they are asked for."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Final
 
-from census.listing import Listing
+from sqlalchemy import Connection
+
+from census.listing import Address, Listing
+from prober.do_not_list import DoNotList
+from prober.outcomes import Role
+from storage.entries import StoredAddress, StoredEntry, entries_at, positions_of
+from storage.snapshots import Snapshot
+from storage.withheld import Withheld
+
+_BATCH: Final = 500
+SHARED_PREFIX: Final = 3  # hexadecimal digits of a slug, so at most 4,096 files
+
+
+def listing_path(slug: str, compact: bool) -> str:
+    """It may end in a fragment, so add none."""
+    return f"listings/{slug[:SHARED_PREFIX]}.html#{slug}" if compact else f"listings/{slug}.html"
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +30,10 @@ class Entry:
     ring: int | None  # of its URL; None when it is uncheckable
     url_class: str | None
     uncheckable: str | None
+    # Each distinct URL once, its own first. Those that the do-not-list covers are left out.
+    addresses: tuple[StoredAddress, ...] = ()
+    position: int = 0  # in its snapshot
+    compact: bool = False  # whether it shares a file with others, as in a compact export
 
     @property
     def title(self) -> str:
@@ -20,18 +41,93 @@ class Entry:
 
     @property
     def path(self) -> str:
-        return f"listings/{self.slug}.html"
+        return listing_path(self.slug, self.compact)
+
+    @property
+    def rings(self) -> list[int]:
+        return [address.ring for address in self.addresses if address.ring is not None]
 
 
 class Listings:
-    """The current snapshot in its own order, less what the do-not-list withholds."""
+    """The current snapshot in its own order, less what the do-not-list withholds.
 
-    def __init__(self, entries: Iterable[Entry] = (), withheld: int = 0) -> None:
-        self.by_slug = {entry.slug: entry for entry in entries}
-        self.withheld = withheld
+    It belongs to one visit, so it must not be kept. Walking it reads the whole census.
+    """
 
-    def __iter__(self) -> Iterator[Entry]:
-        return iter(self.by_slug.values())
+    def __init__(
+        self,
+        connection: Connection,
+        snapshot: Snapshot | None,
+        withheld: Withheld,
+        do_not_list: DoNotList,
+        compact: bool = False,
+    ) -> None:
+        self.withheld = len(withheld.slugs)
+        self.by_slug: Mapping[str, Entry] = _BySlug(self)
+        self._connection, self._hidden, self._do_not_list = connection, withheld, do_not_list
+        self._snapshot_id, self._stored = (snapshot.id, snapshot.listings) if snapshot else (0, 0)
+        self._compact = compact
+        self._recent: dict[str, Entry] = {}  # an export asks for each listing that it has walked to
 
     def __len__(self) -> int:
-        return len(self.by_slug)
+        return self._stored - self.withheld
+
+    def __iter__(self) -> Iterator[Entry]:
+        return (entry for batch in self.batches() for entry in batch)
+
+    def batches(self, positions: Iterable[int] | None = None) -> Iterator[list[Entry]]:
+        """A few hundred at a time: all of them, or those at these positions."""
+        remaining = iter(range(1, self._stored + 1) if positions is None else positions)
+        while some := list(islice(remaining, _BATCH)):
+            yield self.at(some)
+
+    def at(self, positions: Collection[int]) -> list[Entry]:
+        """In the order given."""
+        stored = entries_at(self._connection, self._snapshot_id, positions)
+        found = [self._shown(x) for x in stored if x.slug not in self._hidden.slugs]
+        if len(self._recent) > 4 * _BATCH:
+            self._recent.clear()
+        self._recent.update((entry.slug, entry) for entry in found)
+        return found
+
+    def named(self, slugs: Collection[str]) -> list[Entry]:
+        """In the order given, less those that are unknown or withheld."""
+        if all(slug in self._recent for slug in slugs):
+            return [self._recent[slug] for slug in slugs]
+        positions = positions_of(self._connection, self._snapshot_id, slugs)
+        return self.at([positions[slug] for slug in slugs if slug in positions])
+
+    def _shown(self, stored: StoredEntry) -> Entry:
+        shown = [x for x in stored.addresses if not self._do_not_list.blocks_url(x.url)]
+        distinct: dict[object, StoredAddress] = {}
+        for address in shown:
+            first = distinct.setdefault(key := address.ring or address.url, address)
+            if first.role is None:
+                distinct[key] = first._replace(role=address.role)
+        declared = tuple(Address(Role(x.role), x.url) for x in shown if x.role)
+        return Entry(
+            stored.slug,
+            replace(stored.listing, addresses=declared) if declared else stored.listing,
+            stored.ring,
+            stored.url_class,
+            stored.uncheckable,
+            tuple(distinct.values()),
+            stored.position,
+            self._compact,
+        )
+
+
+class _BySlug(Mapping[str, Entry]):
+    def __init__(self, listings: Listings) -> None:
+        self._listings = listings
+
+    def __getitem__(self, slug: str) -> Entry:
+        for entry in self._listings.named([slug]):
+            return entry
+        raise KeyError(slug)
+
+    def __iter__(self) -> Iterator[str]:
+        return (entry.slug for entry in self._listings)
+
+    def __len__(self) -> int:
+        return len(self._listings)

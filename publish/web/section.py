@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any, Literal, TypeVar
 
-from publish.web.documents import Document, Page
+from publish.web.documents import Document, Download, Page
 from publish.web.parameters import Asked, Parameter
 from publish.web.site import Site
 
@@ -28,12 +28,12 @@ class Submission:
     peer: str | None  # the address at the other end of the connection
 
 
-View = Callable[[Site, Asked], Page | Document]
+View = Callable[[Site, Asked], Page | Document | Download]
 Handler = Callable[[Site, Submission], Document]
 Exported = Callable[[Site], Iterable[Mapping[str, Any]]]
 Filler = TypeVar("Filler", bound=Callable[..., Page | None])
-# A "listing" or "listing_aside" block is called with the site and the Entry; others with the site.
-Slot = Literal["home", "listing", "listing_aside", "owners", "methodology", "data"]
+# A block of a listing's page is called with the site and the Entry; the others with the site.
+Slot = Literal["home", "listing_top", "listing", "listing_aside", "owners", "methodology", "data"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Route:
     api: Mapping[str, Any] | None
     max_age: int
     cycles_only: bool
+    download: bool = False
 
     @property
     def file(self) -> str:
@@ -100,6 +101,7 @@ class Section:
         api: Mapping[str, Any] | None = None,
         max_age: int = 0,
         cycles_only: bool = False,
+        download: bool | None = None,
     ) -> Callable[[View], View]:
         """Declare a page or document. Parameters that are not in the path are the query's.
 
@@ -107,13 +109,18 @@ class Section:
         view that raises a 404 is left out of the export. `api` is the OpenAPI operation.
         `max_age` lets other caches keep a copy, so it is only for what names no listing.
         `cycles_only` promises that only complete cycles matter to it, so other writes cost nothing.
+        A `download` is made apart from the pages and never held in memory. A path that ends in
+        .csv is one, unless it is `cycles_only`.
         """
         if "{" in path and exported is True:
             raise TypeError(f"{path} has placeholders, so `exported` must list their values")
 
+        large = path.endswith(".csv") and not cycles_only if download is None else download
+
         def declare(view: View) -> View:
-            route = Route(path, view, parameters, exported, served, api, max_age, cycles_only)
-            self.routes.append(route)
+            self.routes.append(
+                Route(path, view, parameters, exported, served, api, max_age, cycles_only, large)
+            )
             return view
 
         return declare

@@ -3,29 +3,44 @@
 import asyncio
 import logging
 import os
+import re
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Final, NoReturn
+from urllib.parse import quote
 
 import structlog
 from aiohttp import web
 
 from common.errors import ObservatoryError
+from prober.http.address_guard import literal_address
 from publish.figures.gauges import exposition
 from publish.sections import all_sections
-from publish.web.answering import TRUST_SECONDS, Answer, Answerer
-from publish.web.documents import WITHHELD_HEADER, Document, Page, Problem, as_json
+from publish.settings import SiteSettings
+from publish.web.answering import TRUST_SECONDS, Answer, Answerer, Spool
+from publish.web.documents import (
+    IGNORED_HEADER,
+    WITHHELD_HEADER,
+    Document,
+    Download,
+    Page,
+    Problem,
+    as_json,
+)
 from publish.web.parameters import Asked, Choice, read_parameters
 from publish.web.rendering import CONTENT_SECURITY_POLICY, assets, render
 from publish.web.section import Action, Route, Submission
 from publish.web.site import Publisher, Site
 from storage.database import Database, DatabaseAway
 
-Handler = Callable[[web.Request], Awaitable[web.Response]]
+Handler = Callable[[web.Request], Awaitable[web.StreamResponse]]
 log: Final = structlog.get_logger()
 _BODY_SECONDS: Final = 10
+_WHOLE_SECONDS: Final = 1  # a download that takes longer to make is sent as it grows, with no ETag
+_STALLED_SECONDS: Final = 120
+_HOST: Final = re.compile(r"([a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:[0-9]{1,5})?")
 _ASSET_SECONDS: Final = 86400
 _LONGEST_LINE: Final = 128 * 1024  # of a request: the longest URL that we list, percent-encoded
 _METRICS: Final = "text/plain; version=0.0.4; charset=utf-8"
@@ -33,7 +48,7 @@ _ALWAYS: Final = {
     "Content-Security-Policy": f"{CONTENT_SECURITY_POLICY}; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Access-Control-Allow-Origin": "*",
-    "Access-Control-Expose-Headers": f"ETag, Retry-After, {WITHHELD_HEADER}",
+    "Access-Control-Expose-Headers": f"ETag, Retry-After, {WITHHELD_HEADER}, {IGNORED_HEADER}",
 }
 _PREFLIGHT: Final = {
     "Access-Control-Allow-Headers": "If-None-Match",
@@ -103,7 +118,7 @@ def _dispatcher(
         methods = {**methods, "HEAD": methods["GET"]}
     allowed = ", ".join([*methods, "OPTIONS"])
 
-    async def dispatch(request: web.Request) -> web.Response:
+    async def dispatch(request: web.Request) -> web.StreamResponse:
         try:
             if handler := methods.get(request.method):
                 return await handler(request)
@@ -120,28 +135,100 @@ def _dispatcher(
     return dispatch
 
 
-async def _read(answerer: Answerer, route: Route, request: web.Request) -> web.Response:
-    asked = _asked(request, route)
+async def _read(answerer: Answerer, route: Route, request: web.Request) -> web.StreamResponse:
+    asked, address = _asked(request, route), _address(request, answerer.publisher.settings)
+    name, headers = (
+        (route.path, *asked.values()),
+        _caching(route.max_age) | _ignored(request, route),
+    )
 
-    def build(site: Site) -> Document:
-        return render(route.view(site, asked), site, route.path.format_map(asked))
+    def page(site: Site) -> Document:
+        made = route.view(site, asked)
+        if isinstance(made, Download):
+            return made.whole()
+        return render(made, site, route.path.format_map(asked))
 
-    name = route.path, *asked.values()
-    answer = await answerer.answer(name, build, cycles_only=route.cycles_only)
-    return _conditional(request, answer, route.max_age)
+    def download(site: Site) -> Download:
+        made = route.view(site, asked)
+        if isinstance(made, Download):
+            return made
+        whole = render(made, site, route.path.format_map(asked))
+        return Download([whole.body], whole.content_type, whole.headers)
+
+    if route.download:
+        return await _stream(
+            request, await answerer.download(name, download, address=address), headers
+        )
+    answer = await answerer.answer(name, page, cycles_only=route.cycles_only, address=address)
+    return _conditional(request, answer, headers)
 
 
 async def _asset(answer: Answer, request: web.Request) -> web.Response:
-    return _conditional(request, answer, _ASSET_SECONDS)
+    return _conditional(request, answer, _caching(_ASSET_SECONDS))
 
 
-def _conditional(request: web.Request, answer: Answer, max_age: int) -> web.Response:
-    life = f"max-age={max_age}" if max_age else "no-cache"
-    headers = {"ETag": answer.etag, "Cache-Control": f"public, {life}"}
-    wanted = request.headers.get("If-None-Match")
-    if wanted and (answer.etag in wanted or wanted == "*"):
+def _caching(max_age: int) -> dict[str, str]:
+    return {"Cache-Control": f"public, max-age={max_age}" if max_age else "public, no-cache"}
+
+
+def _conditional(request: web.Request, answer: Answer, headers: dict[str, str]) -> web.Response:
+    headers = headers | {"ETag": answer.etag}
+    if _has_copy(request, answer.etag):
         return web.Response(status=304, headers=_ALWAYS | headers)
     return _respond(answer.document, headers)
+
+
+def _has_copy(request: web.Request, etag: str) -> bool:
+    wanted = request.headers.get("If-None-Match", "")
+    return etag in wanted or wanted == "*"
+
+
+async def _stream(
+    request: web.Request, spool: Spool, headers: dict[str, str]
+) -> web.StreamResponse:
+    needs_etag = request.method == "HEAD" or "If-None-Match" in request.headers
+    await spool.ready(None if needs_etag else _WHOLE_SECONDS)
+    response = web.StreamResponse(headers=_ALWAYS | headers)
+    if spool.etag:
+        response.headers["ETag"] = spool.etag
+        if _has_copy(request, spool.etag):
+            return web.Response(status=304, headers=response.headers)
+        response.content_length = spool.size
+    response.headers.update({**spool.headers, "Content-Type": spool.content_type})
+    try:
+        await response.prepare(request)
+        if request.method != "HEAD":
+            async for chunk in spool.chunks():
+                async with asyncio.timeout(_STALLED_SECONDS):
+                    await response.write(chunk)
+    except Exception as error:
+        if not isinstance(error, ConnectionError | TimeoutError):
+            log.warning("a download was cut short", cause=str(error))
+        if request.transport:  # so that half a file cannot pass for the whole
+            request.transport.abort()
+    return response
+
+
+def _address(request: web.Request, settings: SiteSettings) -> str | None:
+    """Where this visitor found the site. It is part of an answer's name, so no other sees it."""
+    host = request.headers.get("Host", "").lower()
+    if settings.site_url or not _HOST.fullmatch(host):
+        return None
+    peer = literal_address(request.remote or "")
+    proxied = peer and any(peer in network for network in settings.trusted_proxies)
+    secure = proxied and request.headers.get("X-Forwarded-Proto") == "https"
+    return f"{'https' if secure else request.scheme}://{host}/"
+
+
+def _ignored(request: web.Request, route: Route) -> dict[str, str]:
+    """A table that takes no filter still answers, and says which ones it did not apply."""
+    if not (request.query and route.path.endswith(".csv")):
+        return {}
+    known = {parameter.name for parameter in route.parameters} - set(request.match_info)
+    names = [
+        quote(x[:80], errors="replace") for x in dict.fromkeys(request.query) if x not in known
+    ]
+    return {IGNORED_HEADER: ", ".join(names[:10])} if names else {}
 
 
 async def _submit(answerer: Answerer, action: Action, request: web.Request) -> web.Response:

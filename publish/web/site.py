@@ -1,7 +1,7 @@
 """What a view sees: the data at one moment, and values that are kept between requests."""
 
 import threading
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -10,21 +10,23 @@ from typing import Any, Final, Generic, Self, TypeVar, cast, overload
 
 from sqlalchemy import Connection
 
-from prober.do_not_list import DoNotList, DoNotListFile
+from prober.do_not_list import DoNotList
 from prober.settings import ProberSettings
 from publish.settings import SiteSettings
 from publish.web.formats import day
-from publish.web.listings import Entry, Listings
+from publish.web.listings import Entry, Listings, listing_path
 from storage import browsing
 from storage.browsing import Check
 from storage.cycles import Cycle, Status, all_cycles
-from storage.database import Database
+from storage.database import Database, DatabaseAway
+from storage.do_not_list import WatchedDoNotList
 from storage.snapshots import Snapshot, current_snapshot
 from storage.state import recall
 from storage.withheld import Withheld, withheld_in
 
 T = TypeVar("T")
 MADE_UP: Final = "made_up"  # a name in `storage.state`
+_CHECKS_KEPT: Final = 10_000
 
 
 @dataclass
@@ -40,7 +42,8 @@ class Publisher:
     def __init__(self, settings: SiteSettings, prober: ProberSettings) -> None:
         self.settings = settings
         self.prober = prober
-        self.do_not_list = DoNotListFile(prober.do_not_list)
+        self.database: Database | None = None  # the one last visited
+        self.do_not_list = WatchedDoNotList(self._visited, prober.do_not_list)
         self._kept: dict[Hashable, _Kept] = {}
 
     @classmethod
@@ -49,11 +52,21 @@ class Publisher:
 
     @contextmanager
     def visit(
-        self, database: Database, *, version: Hashable = None, static: bool = False
+        self,
+        database: Database,
+        *,
+        version: Hashable = None,
+        static: bool = False,
+        compact: bool = False,
+        address: str | None = None,
     ) -> Iterator["Site"]:
-        """`version` names the state of the database; with none, it may be any."""
+        """`version` names the state of the database; with none, it may be any.
+
+        `address` is the one at which a request reached the site.
+        """
+        self.database = database
         with ExitStack() as transaction:
-            yield Site(self, database, transaction, version or object(), static)
+            yield Site(self, database, transaction, version or object(), static, compact, address)
 
     def keep(self, name: Hashable, key: object, build: Callable[[], T]) -> T:
         """The value last built under this name, if its key is equal. One thread builds it."""
@@ -62,6 +75,11 @@ class Publisher:
             if kept.key != key:
                 kept.value, kept.key = build(), key
             return cast(T, kept.value)
+
+    def _visited(self) -> Database:
+        if self.database is None:
+            raise DatabaseAway("the database has not been reached yet")
+        return self.database
 
 
 class _Once(Generic[T]):
@@ -91,6 +109,8 @@ class Site:
         transaction: ExitStack,
         version: Hashable,
         static: bool,
+        compact: bool = False,
+        address: str | None = None,
     ) -> None:
         self.publisher = publisher
         self.settings = publisher.settings
@@ -98,8 +118,12 @@ class Site:
         self.do_not_list: DoNotList = publisher.do_not_list.current()
         self.version = version, self.do_not_list
         self.static = static  # an export: no query strings, and no submissions
+        self.compact = compact  # an export with few files
+        # Absolute, and ends in a slash. It may differ between requests, so keep nothing made of it.
+        self.address = self.settings.site_url or address
         self.now = datetime.now(UTC)
         self.values: dict[Hashable, Any] = {}
+        self._checks: dict[int | None, Check | None] = {}
         self._transaction = transaction
 
     @_Once
@@ -145,9 +169,30 @@ class Site:
 
     @_Once
     def listings(self) -> Listings:
-        """The same object until the snapshot or the do-not-list changes, so it serves as a key."""
-        key = self.snapshot, self.do_not_list
-        return self.publisher.keep("listings", key, self._read_listings)
+        withheld = self.withheld(self.snapshot.id) if self.snapshot else Withheld()
+        return Listings(self.connection, self.snapshot, withheld, self.do_not_list, self.compact)
+
+    @_Once
+    def census_key(self) -> object:
+        """For `kept`: equal for as long as the listings that are shown stay the same."""
+        return self.snapshot, self.do_not_list
+
+    def listing(self, slug: str) -> Entry | None:
+        """None for one that is unknown or withheld."""
+        return self.listings.by_slug.get(slug)
+
+    def listing_path(self, slug: str) -> str:
+        return listing_path(slug, self.compact)
+
+    def checks_of(self, rings: Iterable[int | None]) -> dict[int | None, Check]:
+        """The newest published result of each of these URLs that has one, in one query."""
+        wanted = {ring for ring in rings if ring is not None}
+        if len(self._checks) > _CHECKS_KEPT:
+            self._checks.clear()
+        if missing := [ring for ring in wanted if ring not in self._checks]:
+            found = browsing.newest_checks(self.connection, missing)
+            self._checks.update((ring, found.get(ring)) for ring in missing)
+        return {ring: check for ring in wanted if (check := self._checks[ring])}
 
     @_Once
     def latest_checks(self) -> Mapping[int | None, Check]:
@@ -171,13 +216,6 @@ class Site:
             lambda: withheld_in(self.connection, snapshot_id, self.do_not_list),
         )
 
-    def _read_listings(self) -> Listings:
-        if self.snapshot is None:
-            return Listings()
-        hidden = self.withheld(self.snapshot.id).slugs
-        rows = browsing.stored_listings(self.connection, self.snapshot.id)
-        return Listings((Entry(*row) for row in rows if row.slug not in hidden), len(hidden))
-
 
 def kept(
     key: Callable[[Site], object] = lambda site: site.version,
@@ -185,7 +223,7 @@ def kept(
     """Keep a function's value until `key` changes; the key is worked out once per request.
 
     The default key changes with every commit, which is all the time while a cycle runs. Anything
-    slow should name what it depends on: `@kept(lambda site: (site.listings, a_cheap_query))`.
+    slow should name what it depends on: `@kept(lambda site: (site.census_key, a_cheap_query))`.
     """
 
     def decorate(build: Callable[[Site], T]) -> Callable[[Site], T]:

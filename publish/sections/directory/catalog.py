@@ -81,7 +81,7 @@ def _feedback(site: Site) -> Feedback:
     return all_feedback(site.connection)
 
 
-@kept(lambda site: (site.listings, _editorial(site), labelled_at(site), site.now.date()))
+@kept(lambda site: (site.census_key, _editorial(site), labelled_at(site), site.now.date()))
 def _index(site: Site) -> Index:
     shown = [(entry.slug, entry.listing) for entry in site.listings]
     ranked = []

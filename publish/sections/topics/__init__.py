@@ -24,7 +24,7 @@ class Breakdown:
     models: list[str]
 
 
-@kept(lambda site: (site.listings, labelled_at(site)))
+@kept(lambda site: (site.census_key, labelled_at(site)))
 def _breakdown(site: Site) -> Breakdown:
     labels = labels_by_slug(site).values()
     counts = Counter(label.topic for label in labels if label.topic)

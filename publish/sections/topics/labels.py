@@ -13,7 +13,7 @@ def labelled_at(site: Site) -> datetime | None:
     return last_labelled(site.connection)
 
 
-@kept(lambda site: (site.listings, labelled_at(site)))
+@kept(lambda site: (site.census_key, labelled_at(site)))
 def labels_by_slug(site: Site) -> Mapping[str, Label]:
     """A listing whose text has changed since it was labelled has none."""
     stored = stored_labels(site.connection)

@@ -1,8 +1,10 @@
 """Stored scores, and full-text search."""
 
+from alembic import op
+
 revision = "0009"
 down_revision = "0008"
 
 
 def upgrade() -> None:
-    pass
+    op.create_index("results_by_host", "results", ["host", "ring", "cycle_id"])
