@@ -28,17 +28,17 @@ class DoNotList:
 
     def __init__(self, entries: Iterable[str] = ()) -> None:
         self.entries = tuple(dict.fromkeys(entries))
-        self._hosts: set[str] = set()
-        self._keys: set[str] = set()
-        self._names: set[str] = set()
+        self.hosts: set[str] = set()
+        self.keys: set[str] = set()
+        self.names: set[str] = set()
         for entry in self.entries:
             kind = kind_of(entry)
             if kind == "host" and (url := request_form(f"https://{entry.lstrip('*.')}")):
-                self._hosts.add(host_of(url))
+                self.hosts.add(host_of(url))
                 continue
-            self._keys.add(_identity(entry))
+            self.keys.add(host_and_key(entry)[1])
             if kind != "url":
-                self._names.add(entry.casefold())
+                self.names.add(entry.casefold())
 
     @classmethod
     def read(cls, file: Path | None) -> "DoNotList":
@@ -61,8 +61,8 @@ class DoNotList:
         return bool(self.entries)
 
     def blocks_host(self, host: str) -> bool:
-        while host and self._hosts:
-            if host in self._hosts:
+        while host and self.hosts:
+            if host in self.hosts:
                 return True
             host = host.partition(".")[2]
         return False
@@ -71,17 +71,11 @@ class DoNotList:
         """In any spelling, over http or https."""
         if not url or not self.entries:
             return False
-        parsed = parse_listed(url, _ANY_ADDRESS)
-        if isinstance(parsed, Url):
-            return self.blocks_host(parsed.host) or _schemeless(parsed.key) in self._keys
-        # A placeholder in a subdomain or port must not hide the domain.
-        authority = re.match(r"\s*(?:[\w+]+://)?(?:[^/?#]*@)?([^/?#:]*)", url)
-        name = re.sub(r"[{}<>$ ]", "", authority[1] if authority else "")
-        origin = request_form(f"https://{name}")
-        return bool(origin and self.blocks_host(host_of(origin))) or _identity(url) in self._keys
+        host, key = host_and_key(url)
+        return self.blocks_host(host) or key in self.keys
 
     def blocks_name(self, name: str | None) -> bool:
-        return bool(name and name.casefold() in self._names)
+        return bool(name and name.casefold() in self.names)
 
     def blocks_listing(self, name: str | None, url: str | None) -> bool:
         return self.blocks_name(name) or self.blocks_url(url)
@@ -90,12 +84,19 @@ class DoNotList:
     def rings(self) -> frozenset[int]:
         """The ring positions of the URL entries, to find stored URLs without parsing them."""
         schemes = ("http", "https")
-        return frozenset(ring_of(f"{scheme}://{key}") for key in self._keys for scheme in schemes)
+        return frozenset(ring_of(f"{scheme}://{key}") for key in self.keys for scheme in schemes)
 
 
-def _identity(url: str) -> str:
+def host_and_key(url: str) -> tuple[str, str]:
+    """What host entries and URL entries are compared with, also for a URL that is uncheckable."""
     parsed = parse_listed(url, _ANY_ADDRESS)
-    return _schemeless(parsed.key if isinstance(parsed, Url) else url.strip())
+    if isinstance(parsed, Url):
+        return parsed.host, _schemeless(parsed.key)
+    # A placeholder in a subdomain or port must not hide the domain.
+    authority = re.match(r"\s*(?:[\w+]+://)?(?:[^/?#]*@)?([^/?#:]*)", url)
+    name = re.sub(r"[{}<>$ ]", "", authority[1] if authority else "")
+    origin = request_form(f"https://{name}")
+    return host_of(origin) if origin else "", _schemeless(url.strip())
 
 
 def _schemeless(url: str) -> str:

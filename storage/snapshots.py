@@ -2,22 +2,26 @@
 
 import hashlib
 import json
-from collections import Counter
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime, timedelta
+from itertools import count
 from typing import Any, Final
 
-from sqlalchemy import Connection, func, select, text
+from sqlalchemy import ColumnElement, Connection, Table, func, select, text
 
-from census.listing import Census, Listing, Source
+from census.listing import Address, Census, Listing, Source
+from census.withholding import shown_listing
 from prober.do_not_list import DoNotList
 from prober.http.address_guard import Networks
-from prober.urls import Url, parse_listed
-from storage.database import Database, insert_all
-from storage.tables import listings, snapshots, urls
+from prober.outcomes import Role
+from storage.database import Database
+from storage.snapshot_rows import UNSPECIFIED_KIND as UNSPECIFIED_KIND
+from storage.snapshot_rows import SnapshotRows
+from storage.snapshot_rows import slug_of as slug_of
+from storage.tables import addresses, listings, snapshots
 
-UNSPECIFIED_KIND: Final = "unspecified"
 _PAGE: Final = 5000
 
 
@@ -94,6 +98,7 @@ def store_snapshot(
         if connection.execute(snapshots.update().where(same).values(current_since=now)).rowcount:
             return _stored(connection)
         new_id = (connection.scalar(select(func.max(snapshots.c.id))) or 0) + 1
+        rows = SnapshotRows(connection, new_id, allowed)
         connection.execute(
             snapshots.insert().values(
                 id=new_id,
@@ -104,25 +109,34 @@ def store_snapshot(
                 current_since=now,
                 sources=[asdict(source) for source in census.sources],
                 previous_listings=before and before.listings,
-                **_Rows(connection, new_id, allowed).make_up(),
+                **rows.make_up(),
             )
         )
-        rows = _Rows(connection, new_id, allowed)
-        insert_all(connection, listings, map(rows.of, _kept(census, removed)))
-        rows.store_urls()
+        rows.store(_kept(census, removed))
         connection.execute(snapshots.update().where(snapshots.c.id == new_id), rows.make_up())
         return _stored(connection)
 
 
-def slug_of(listing: Listing, url: Url | None, repeat: int = 0) -> str:
-    """A listing's lasting identity: its own id, else its registry name, else its name and URL."""
-    if listing.id:
-        identity = f"id\n{listing.source}\n{listing.id}"
-    elif listing.source == "mcp_registry" and listing.name:
-        identity = f"registry\n{listing.name}"
-    else:
-        identity = f"url\n{listing.name}\n{url.key if url else listing.url}"
-    return hashlib.blake2b(f"{identity}\n{repeat}".encode(), digest_size=7).hexdigest()
+def stored_listings(
+    connection: Connection, snapshot_id: int, positions: Collection[int]
+) -> dict[int, Listing]:
+    """With their addresses, by position and in order. Give a range, or a few thousand at most."""
+
+    def wanted(table: Table) -> ColumnElement[bool]:
+        at = table.c.position
+        if isinstance(positions, range):
+            return (table.c.snapshot_id == snapshot_id) & at.between(positions[0], positions[-1])
+        return (table.c.snapshot_id == snapshot_id) & at.in_(positions)
+
+    declared: dict[int, tuple[Address, ...]] = defaultdict(tuple)
+    query = select(*addresses.c["position", "role", "url"]).order_by(*addresses.primary_key)
+    for position, role, url in connection.execute(query.where(wanted(addresses))):
+        if role:
+            declared[position] += (Address(Role(role), url),)
+    names = "url", "name", "description", "source", "kind", "listed_id", "category", "facts"
+    found = select(listings.c.position, *listings.c[names]).where(wanted(listings))
+    rows = connection.execute(found.order_by(listings.c.position))
+    return {row[0]: Listing(*(*row[1:], declared[row[0]])) for row in rows}
 
 
 def _stored(connection: Connection) -> Snapshot:
@@ -134,7 +148,7 @@ def _stored(connection: Connection) -> Snapshot:
 def _kept(census: Census, removed: DoNotList | None) -> Iterator[Listing]:
     if not removed:
         return iter(census.listings)
-    return (x for x in census.listings if not removed.blocks_listing(x.name, x.url))
+    return filter(None, (shown_listing(listing, removed) for listing in census.listings))
 
 
 def _digest(census: Census, removed: DoNotList | None) -> str:
@@ -142,69 +156,8 @@ def _digest(census: Census, removed: DoNotList | None) -> str:
     digest = hashlib.sha256(encode([census.snapshot_date, *map(asdict, census.sources)]).encode())
     for x in _kept(census, removed):
         fields = x.url, x.name, x.description, x.source, x.kind, x.id, x.category, x.facts
-        digest.update(encode(fields).encode())
+        digest.update(encode((*fields, x.addresses) if x.addresses else fields).encode())
     return digest.hexdigest()
-
-
-class _Rows:
-    """Turns listings into rows, stores each distinct URL once, and counts as it goes."""
-
-    def __init__(self, connection: Connection, snapshot_id: int, allowed: Networks) -> None:
-        self._connection, self._snapshot_id, self._allowed = connection, snapshot_id, allowed
-        self._position = 0
-        self._repeats: dict[str, int] = {}
-        self._rings: set[int] = set()
-        self._urls: list[dict[str, Any]] = []
-        self._kinds: Counter[str] = Counter()
-        self._uncheckable: Counter[str] = Counter()
-        self._classes: Counter[str] = Counter()
-
-    def of(self, listing: Listing) -> dict[str, Any]:
-        parsed = parse_listed(listing.url, self._allowed)
-        url, reason = (parsed, None) if isinstance(parsed, Url) else (None, parsed.value)
-        slug = slug_of(listing, url)
-        repeat = self._repeats[slug] = self._repeats.get(slug, -1) + 1
-        self._position += 1
-        self._kinds[listing.kind or UNSPECIFIED_KIND] += 1
-        if reason:
-            self._uncheckable[reason] += 1
-        return {
-            "snapshot_id": self._snapshot_id,
-            "position": self._position,
-            "slug": slug_of(listing, url, repeat) if repeat else slug,
-            "listed_id": listing.id,
-            "name": listing.name,
-            "description": listing.description,
-            "url": listing.url,
-            "source": listing.source,
-            "kind": listing.kind,
-            "category": listing.category,
-            "facts": listing.facts,
-            "ring": url and self._ring(url),
-            "uncheckable": reason,
-        }
-
-    def store_urls(self) -> None:
-        insert_all(self._connection, urls, self._urls)
-        self._urls.clear()
-
-    def make_up(self) -> dict[str, Any]:
-        return {
-            "listings": self._position,
-            "composition": dict(self._kinds.most_common()),
-            "uncheckable": dict(self._uncheckable.most_common()),
-            "population": dict(self._classes),
-        }
-
-    def _ring(self, url: Url) -> int:
-        if (ring := url.ring) not in self._rings:
-            self._rings.add(ring)
-            self._classes[url.url_class.value] += 1
-            shape = {"url": url.text, "host": url.host, "url_class": url.url_class.value}
-            self._urls.append({"snapshot_id": self._snapshot_id, "ring": ring, **shape})
-            if len(self._urls) >= _PAGE:
-                self.store_urls()
-        return ring
 
 
 @dataclass(frozen=True)
@@ -213,14 +166,9 @@ class _StoredListings:
     snapshot_id: int
 
     def __iter__(self) -> Iterator[Listing]:
-        names = "url", "name", "description", "source", "kind", "listed_id", "category", "facts"
-        query = select(*listings.c[names]).where(listings.c.snapshot_id == self.snapshot_id)
-        first = 1
-        while True:
-            page = query.where(listings.c.position.between(first, first + _PAGE - 1))
+        for first in count(1, _PAGE):
             with self.database.read() as connection:
-                rows = connection.execute(page.order_by(listings.c.position)).all()
-            yield from (Listing(*row) for row in rows)
-            if len(rows) < _PAGE:
+                page = stored_listings(connection, self.snapshot_id, range(first, first + _PAGE))
+            yield from page.values()
+            if len(page) < _PAGE:
                 return
-            first += _PAGE

@@ -1,38 +1,138 @@
-"""Which stored rows the do-not-list covers. They were stored before their entry was added."""
+"""Which stored rows the do-not-list covers. They were stored before their entry was added.
 
+A listing is withheld when its name or its own URL is covered; any other covered address is
+withheld alone. A URL is withheld when it is covered, or when only withheld listings have it.
+The work is in proportion to what the entries cover, not to the size of the census.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice
+from typing import Any, Final
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, select
 
+from census.withholding import shown_listing as shown_listing
 from prober.do_not_list import DoNotList
-from storage.tables import listings, urls
+from storage.removal_index import nominated_slugs
+from storage.tables import addresses, listings, results, snapshots, urls
+
+_BATCH: Final = 2000
 
 
 @dataclass(frozen=True)
 class Withheld:
     slugs: frozenset[str] = frozenset()  # listings
-    rings: frozenset[int] = frozenset()  # URLs: those that no listing still shown points to
+    rings: frozenset[int] = frozenset()  # URLs
+    positions: frozenset[int] = frozenset()  # the same listings as `slugs`
+    addresses: frozenset[tuple[int, int]] = frozenset()  # of shown listings: position and number
 
 
-def withheld_in(connection: Connection, snapshot_id: int, removed: DoNotList) -> Withheld:
-    """Reads the whole snapshot unless the list is empty, so keep the answer."""
+def withheld_in(
+    connection: Connection,
+    snapshot_id: int,
+    removed: DoNotList,
+    *,
+    among: Collection[int] | None = None,
+) -> Withheld:
+    """Of one snapshot. With `among`, only the listings that have these URLs are looked at."""
     if not removed:
         return Withheld()
-    of_listing = (urls.c.snapshot_id == listings.c.snapshot_id) & (urls.c.ring == listings.c.ring)
-    query = (
-        select(listings.c.slug, listings.c.name, listings.c.url, listings.c.ring, urls.c.host)
-        .outerjoin(urls, of_listing)
-        .where(listings.c.snapshot_id == snapshot_id)
-        .execution_options(yield_per=5000)
-    )
-    slugs, rings, shown = set(), set(), set()
-    for slug, name, url, ring, host in connection.execute(query):
+    rows = _Rows(connection, snapshot_id)
+    if among is None:
+        suspects = rows.positions_of(set(nominated_slugs(connection, removed)))
+        suspects.update(position for position, _ in rows.holders_of(removed.rings))
+    else:
+        suspects = {position for position, _ in rows.holders_of(among)}
+    hidden = {x.position for x in rows.listings_at(suspects) if removed.blocks_name(x.name)}
+    covered, alone, orphans = set(), set(), set()
+    for position, number, url, ring, host in rows.addresses_at(suspects):
         if ring is None:
-            if removed.blocks_listing(name, url):
-                slugs.add(slug)
-        elif ring in removed.rings or removed.blocks_host(host) or removed.blocks_name(name):
-            slugs.add(slug)
-            rings.add(ring)
-        else:
-            shown.add(ring)
-    return Withheld(frozenset(slugs), frozenset(rings - shown))
+            is_covered = removed.blocks_url(url)
+        elif is_covered := ring in removed.rings or removed.blocks_host(host):
+            covered.add(ring)
+        if is_covered and number == 0:
+            hidden.add(position)
+        if position in hidden:
+            orphans.add(ring)
+        elif is_covered:
+            alone.add((position, number))
+    orphans -= covered | {None}
+    if among is not None:
+        covered, orphans = covered.intersection(among), orphans.intersection(among)
+    shared = {ring for position, ring in rows.holders_of(orphans) if position not in hidden}
+    return Withheld(
+        slugs=frozenset(x.slug for x in rows.listings_at(hidden)),
+        rings=frozenset(covered | (orphans - shared)),
+        positions=frozenset(hidden),
+        addresses=frozenset(alone),
+    )
+
+
+def withheld_rings(
+    connection: Connection,
+    snapshot_id: int,
+    do_not_list: DoNotList,
+    *,
+    among: Collection[int] | None = None,
+) -> frozenset[int]:
+    """The rows withheld from a cycle of this snapshot, wherever a cycle is shown.
+
+    An entry for a listing covers the URLs that it had then, and those that it has now.
+    """
+    if not do_not_list:
+        return frozenset()
+    current = select(snapshots.c.id).order_by(snapshots.c.current_since.desc()).limit(1)
+    both = {snapshot_id, *connection.scalars(current)}
+    found = (withheld_in(connection, each, do_not_list, among=among).rings for each in both)
+    return frozenset[int]().union(*found)
+
+
+def emptied_hosts(
+    connection: Connection, cycle_id: int, hosts: Iterable[str], withheld: Collection[int]
+) -> list[str]:
+    """Those with no row shown in this cycle. Naming such a host would name what was removed."""
+
+    def is_emptied(host: str) -> bool:
+        query = select(results.c.ring).where(results.c.cycle_id == cycle_id, results.c.host == host)
+        with connection.execute(query.execution_options(yield_per=20)) as rows:
+            return all(ring in withheld for (ring,) in rows)
+
+    return sorted(filter(is_emptied, hosts)) if withheld else []
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Look-ups by index in one snapshot."""
+
+    connection: Connection
+    snapshot_id: int
+
+    def positions_of(self, slugs: Collection[str]) -> set[int]:
+        query = select(listings.c.position).where(listings.c.snapshot_id == self.snapshot_id)
+        return {row.position for row in self._among(query, listings.c.slug, slugs)}
+
+    def listings_at(self, positions: Collection[int]) -> Iterator[Row[Any]]:
+        query = select(*listings.c["position", "slug", "name"])
+        query = query.where(listings.c.snapshot_id == self.snapshot_id)
+        return self._among(query, listings.c.position, positions)
+
+    def holders_of(self, rings: Collection[int]) -> Iterator[Row[Any]]:
+        query = select(*addresses.c["position", "ring"])
+        query = query.where(addresses.c.snapshot_id == self.snapshot_id)
+        return self._among(query, addresses.c.ring, rings)
+
+    def addresses_at(self, positions: Collection[int]) -> Iterator[Row[Any]]:
+        """A listing's own URL comes before its other addresses."""
+        same = (urls.c.snapshot_id == addresses.c.snapshot_id) & (urls.c.ring == addresses.c.ring)
+        host = select(urls.c.host).where(same).scalar_subquery()
+        query = select(*addresses.c["position", "number", "url", "ring"], host)
+        query = query.where(addresses.c.snapshot_id == self.snapshot_id)
+        return self._among(query.order_by(*addresses.primary_key), addresses.c.position, positions)
+
+    def _among(
+        self, query: Select[Any], column: ColumnElement[Any], values: Collection[Any]
+    ) -> Iterator[Row[Any]]:
+        remaining = iter(sorted(values))
+        while some := list(islice(remaining, _BATCH)):
+            yield from self.connection.execute(query.where(column.in_(some))).all()

@@ -3,6 +3,8 @@
 import sqlalchemy as sa
 from alembic import op
 
+from storage.removal_index import index_stored_listings
+
 revision = "0006"
 down_revision = "0005"
 
@@ -25,3 +27,12 @@ def upgrade() -> None:
         "SELECT snapshot_id, position, 0, url, ring, uncheckable FROM listings "
         "WHERE url IS NOT NULL"
     )
+    op.create_table(
+        "removal_index",
+        sa.Column(
+            "key", sa.Text().with_variant(sa.Text(collation="C"), "postgresql"), primary_key=True
+        ),
+        sa.Column("slug", sa.Text, primary_key=True),
+        sqlite_with_rowid=False,
+    )
+    index_stored_listings(op.get_bind())

@@ -1,0 +1,34 @@
+"""A listing as the do-not-list lets it be stored and shown."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from census.listing import Listing
+from prober.do_not_list import DoNotList
+
+
+def shown_listing(listing: Listing, do_not_list: DoNotList) -> Listing | None:
+    """None if its name or its own URL is covered. Otherwise it loses only the covered addresses."""
+    if not do_not_list:
+        return listing
+    if do_not_list.blocks_listing(listing.name, listing.url):
+        return None
+    kept = tuple(
+        x for x in listing.addresses if x.url == listing.url or not do_not_list.blocks_url(x.url)
+    )
+    facts = listing.facts and _shown_facts(listing.facts, do_not_list)
+    if kept == listing.addresses and facts == listing.facts:
+        return listing
+    return replace(listing, addresses=kept, facts=facts)
+
+
+def _shown_facts(facts: Mapping[str, Any], do_not_list: DoNotList) -> Mapping[str, Any]:
+    """Collectors repeat a listing's addresses in these facts."""
+    shown = dict(facts)
+    for name in ("website", "homepage", "repository"):
+        if isinstance(url := facts.get(name), str) and do_not_list.blocks_url(url):
+            shown[name] = None
+    if remotes := facts.get("remotes"):
+        shown["remotes"] = [x for x in remotes if not do_not_list.blocks_url(x.get("url"))]
+    return shown

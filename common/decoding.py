@@ -1,0 +1,38 @@
+"""Bytes to text: a file in whatever encoding it was saved, a page as a browser reads it."""
+
+from typing import Final
+
+from charset_normalizer import from_bytes
+from w3lib.encoding import html_to_unicode
+
+# Given every encoding to choose from, the library takes short Windows files for other code pages.
+_FILE_ENCODINGS: Final = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+class NotText(ValueError):
+    """The message gives the cause; the caller adds the file's name."""
+
+    def __init__(self) -> None:
+        super().__init__("it is not a text file in UTF-8, UTF-16, UTF-32 or Windows-1252")
+
+
+def file_encoding(data: bytes) -> str:
+    """The codec for a file, from all of it or from a sample of whole characters."""
+    # Every byte must fit the encoding, but only the opening is judged as prose: listings are full
+    # of symbols, and one that mentions `charset=cp1252` does not speak for its file.
+    match = from_bytes(
+        data, steps=1, chunk_size=32, cp_isolation=_FILE_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise NotText
+    return match.encoding
+
+
+def file_text(data: bytes) -> str:
+    """Without byte-order marks, which joined files also have in the middle. Raises NotText."""
+    return data.decode(file_encoding(data)).replace("\ufeff", "")
+
+
+def page_text(body: bytes, content_type: str | None = None) -> str:
+    """Never fails: what cannot be decoded becomes U+FFFD."""
+    return html_to_unicode(content_type, body)[1]

@@ -1,0 +1,151 @@
+"""From listings to a snapshot's rows: their slugs, their addresses and the population of URLs."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any, Final
+
+from sqlalchemy import Connection, bindparam
+
+from census.listing import MAX_ADDRESSES, Listing
+from prober.http.address_guard import Networks
+from prober.outcomes import Reason, Role, UrlClass
+from prober.urls import Url, parse_listed
+from storage.bulk import insert_tuples
+from storage.removal_index import index_listings, keys_of_listing
+from storage.tables import addresses, listings, urls
+
+UNSPECIFIED_KIND: Final = "unspecified"
+_BATCH: Final = 2000
+# What may decide a URL's class, the strongest first: a forge, then each role, then its shape.
+_FORGE: Final = 0
+_BY_ROLE: Final = {Role.ENDPOINT: 1, Role.REPOSITORY: 2, Role.WEBSITE: 3}
+_BY_SHAPE: Final = {UrlClass.REPOSITORY: _FORGE, UrlClass.HOSTED_ENDPOINT: 4, UrlClass.HOMEPAGE: 5}
+_CLASS_OF: Final = (
+    *(UrlClass.REPOSITORY, UrlClass.HOSTED_ENDPOINT, UrlClass.REPOSITORY, UrlClass.HOMEPAGE),
+    *(UrlClass.HOSTED_ENDPOINT, UrlClass.HOMEPAGE),
+)
+_LISTING_COLUMNS: Final = (
+    *("snapshot_id", "position", "slug", "listed_id", "name", "description", "url"),
+    *("source", "kind", "category", "facts", "ring", "uncheckable"),
+)
+_ADDRESS_COLUMNS: Final = "snapshot_id", "position", "number", "role", "url", "ring", "uncheckable"
+_URL_COLUMNS: Final = "snapshot_id", "ring", "url", "host", "url_class"
+_RECLASSIFY: Final = urls.update().where(
+    urls.c.snapshot_id == bindparam("snapshot"), urls.c.ring == bindparam("at")
+)
+
+
+def slug_of(listing: Listing, url: Url | None, repeat: int = 0) -> str:
+    """A listing's lasting identity: its own id, else its registry name, else its name and URL."""
+    if listing.id:
+        identity = f"id\n{listing.source}\n{listing.id}"
+    elif listing.source == "mcp_registry" and listing.name:
+        identity = f"registry\n{listing.name}"
+    else:
+        identity = f"url\n{listing.name}\n{url.key if url else listing.url}"
+    return hashlib.blake2b(f"{identity}\n{repeat}".encode(), digest_size=7).hexdigest()
+
+
+class SnapshotRows:
+    """Stores listings with their addresses, and each distinct URL once, and counts as it goes."""
+
+    def __init__(self, connection: Connection, snapshot_id: int, allowed: Networks) -> None:
+        self._connection, self._snapshot_id, self._allowed = connection, snapshot_id, allowed
+        self._position = 0
+        self._repeats: dict[str, int] = {}
+        self._deciders: dict[int, int] = {}  # ring: the strongest so far, an index of _CLASS_OF
+        self._kinds: Counter[str] = Counter()
+        self._uncheckable: Counter[str] = Counter()
+        self._addresses: list[tuple[Any, ...]] = []
+        self._new_urls: dict[int, Url] = {}
+        self._reclassified: set[int] = set()
+        self._keys: list[tuple[str, str]] = []
+
+    def store(self, given: Iterable[Listing]) -> None:
+        remaining = iter(given)
+        while batch := list(map(self._row, islice(remaining, _BATCH))):
+            insert_tuples(self._connection, listings, _LISTING_COLUMNS, batch)
+            insert_tuples(self._connection, addresses, _ADDRESS_COLUMNS, self._addresses)
+            index_listings(self._connection, self._keys)
+            self._store_urls()
+            self._addresses, self._keys = [], []
+
+    def make_up(self) -> dict[str, Any]:
+        population: Counter[str] = Counter()
+        for decider, found in Counter(self._deciders.values()).items():
+            population[_CLASS_OF[decider].value] += found
+        return {
+            "listings": self._position,
+            "composition": dict(self._kinds.most_common()),
+            "uncheckable": dict(self._uncheckable.most_common()),
+            "population": dict(population),
+        }
+
+    def _row(self, x: Listing) -> tuple[Any, ...]:
+        self._position += 1
+        parsed = {x.url: parse_listed(x.url, self._allowed)}
+        own = parsed[x.url]
+        ring = None if x.url is None else self._address(0, None, x.url, own)
+        for number, (role, url) in enumerate(x.addresses[:MAX_ADDRESSES], 1):
+            if url not in parsed:
+                parsed[url] = parse_listed(url, self._allowed)
+            self._address(number, role, url, parsed[url])
+        slug = self._slug(x, own if isinstance(own, Url) else None)
+        self._keys += ((key, slug) for key in keys_of_listing(x.name, parsed))
+        self._kinds[x.kind or UNSPECIFIED_KIND] += 1
+        if reason := _why_uncheckable(list(parsed.values())):
+            self._uncheckable[reason] += 1
+        facts = None if x.facts is None else json.dumps(x.facts)
+        return (
+            *(self._snapshot_id, self._position, slug, x.id, x.name, x.description, x.url),
+            *(x.source, x.kind, x.category, facts, ring, reason),
+        )
+
+    def _slug(self, listing: Listing, url: Url | None) -> str:
+        slug = slug_of(listing, url)
+        repeat = self._repeats[slug] = self._repeats.get(slug, -1) + 1
+        return slug_of(listing, url, repeat) if repeat else slug
+
+    def _address(
+        self, number: int, role: Role | None, listed: str, url: Url | Reason
+    ) -> int | None:
+        ring, reason = (self._ring(url, role), None) if isinstance(url, Url) else (None, url.value)
+        place = self._snapshot_id, self._position, number
+        self._addresses.append((*place, role and role.value, listed, ring, reason))
+        return ring
+
+    def _ring(self, url: Url, role: Role | None) -> int:
+        ring, decider = url.ring, _BY_SHAPE[url.url_class]
+        if role:
+            decider = min(decider, _BY_ROLE[role])
+        known = self._deciders.get(ring)
+        if known is None:
+            self._deciders[ring], self._new_urls[ring] = decider, url
+        elif role and decider < known:
+            self._deciders[ring] = decider
+            if ring not in self._new_urls:
+                self._reclassified.add(ring)
+        return ring
+
+    def _store_urls(self) -> None:
+        def class_of(ring: int) -> str:
+            return _CLASS_OF[self._deciders[ring]].value
+
+        snapshot, new = self._snapshot_id, self._new_urls.items()
+        rows = [(snapshot, ring, url.text, url.host, class_of(ring)) for ring, url in new]
+        insert_tuples(self._connection, urls, _URL_COLUMNS, rows)
+        if changed := self._reclassified:
+            changes = [{"snapshot": snapshot, "at": x, "url_class": class_of(x)} for x in changed]
+            self._connection.execute(_RECLASSIFY, changes)
+        self._new_urls, self._reclassified = {}, set()
+
+
+def _why_uncheckable(parsed: list[Url | Reason]) -> str | None:
+    """None if any of a listing's URLs can be checked, else the reason of the first that it has."""
+    reasons = [found for found in parsed if isinstance(found, Reason)]
+    if len(reasons) < len(parsed):
+        return None
+    return next((x for x in reasons if x is not Reason.NO_URL), Reason.NO_URL).value
