@@ -1,14 +1,26 @@
-"""How long a set of URLs will take: as long as its slowest host's queue. Pure."""
+"""How long a set of URLs will take: as long as the slowest queue, a host's or a domain's. Pure."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple, Self
 
+from prober.domains import registrable_domain
 from prober.pacing.pace import MIN_INTERVAL, UNKNOWN, Pace
+from prober.pacing.units import pacing_of
 from prober.robots.rules import Rules
 from prober.settings import ProberSettings
 from prober.urls import origin_of
+
+
+class SharedQueue(NamedTuple):
+    """Hosts that wait for each other: a registrable domain's, or a `*.domain` interval's."""
+
+    hosts: int
+    urls: int
+    seconds: float
 
 
 @dataclass(frozen=True)
@@ -21,17 +33,46 @@ class Knowledge:
     now: float
 
     def interval(self, host: str) -> float:
-        configured = self.settings.host_intervals.get(host, MIN_INTERVAL)
-        return self.paces.get(host, UNKNOWN).interval(configured)
+        unit, configured = pacing_of(host, self.settings.host_intervals)
+        return self.paces.get(unit, UNKNOWN).interval(configured)
 
     def rest(self, host: str) -> float:
-        return max(self.paces.get(host, UNKNOWN).rest_until - self.now, 0.0)
+        unit = pacing_of(host, self.settings.host_intervals).unit
+        return max(self.paces.get(unit, UNKNOWN).rest_until - self.now, 0.0)
 
     def seconds(self, host: str, requests: int, interval: float) -> float:
         """Nothing for a host that is not waited for."""
         rest = self.rest(host)
         too_slow = max(rest, interval) > max(self.settings.max_wait, MIN_INTERVAL)
         return 0.0 if too_slow else rest + requests * interval
+
+    def queues_of(self, host: str) -> tuple[str, ...]:
+        """Its registrable domain, and the `*.domain` that paces it, if one does."""
+        unit = pacing_of(host, self.settings.host_intervals).unit
+        return (registrable_domain(host),) if unit == host else (registrable_domain(host), unit)
+
+    def shared_seconds(self, queue: str, requests: int) -> float:
+        if queue.startswith("*."):
+            return self.seconds(queue, requests, self.interval(queue))
+        return requests / self.settings.neighbour_rate
+
+    def shared_queues(self, pending: Iterable[tuple[str, int]]) -> dict[str, SharedQueue]:
+        """The time left where hosts share a limit, from each host's unsettled URLs.
+
+        The keys are for people, as in `*.vercel.app`. Each host is taken to need its robots.txt.
+        """
+        hosts: Counter[str] = Counter()
+        urls: Counter[str] = Counter()
+        for host, count in pending:
+            for queue in self.queues_of(host):
+                hosts[queue] += 1
+                urls[queue] += count
+        found: dict[str, SharedQueue] = {}
+        for queue in (name for name, count in hosts.items() if count > 1):
+            seconds = self.shared_seconds(queue, hosts[queue] + urls[queue])
+            if _shown(queue) not in found or seconds > found[_shown(queue)].seconds:
+                found[_shown(queue)] = SharedQueue(hosts[queue], urls[queue], seconds)
+        return found
 
 
 class Forecast:
@@ -45,6 +86,7 @@ class Forecast:
         self._extra_requests: Counter[str] = Counter()
         self._other_origins: set[str] = set()
         self._delays: dict[str, float] = {}
+        self._shared_requests: Counter[str] = Counter()  # less those to a domain's own name
         # New connections a second, or requests in flight at about a second each.
         self._rate = min(knowledge.settings.connect_rate, knowledge.settings.concurrency)
 
@@ -52,20 +94,37 @@ class Forecast:
     def seconds(self) -> float:
         return max(self._longest, self._requests / self._rate)
 
-    def add(self, url: str, host: str, limit: float) -> bool:
-        """Count a URL in, unless the whole would then take longer than `limit`."""
+    def copy(self) -> Self:
+        """One that can be added to, and dropped if what was added does not fit."""
+        twin = copy(self)
+        vars(twin).update((k, copy(v)) for k, v in vars(self).items() if isinstance(v, dict | set))
+        return twin
+
+    def add(self, url: str, host: str, limit: float, shared_limit: float | None = None) -> bool:
+        """Count a URL in, unless the whole would then take longer than `limit`.
+
+        `shared_limit` is a shorter one, for the queues that many hosts share.
+        """
         origin, urls = origin_of(url), self.urls.get(host, 0) + 1
-        is_new_origin = origin[8:] != host and origin not in self._other_origins
+        is_usual = origin == f"https://{host}"
+        is_new_origin = not is_usual and origin not in self._other_origins
         extra, interval = int(is_new_origin), self.interval(host)
         if text := self._known.robots.get(origin):
             extra -= not _rules(text).allows(url)
             interval = max(interval, _rules(text).crawl_delay or 0)
-        requests = self._requests + 1 + (urls == 1) + extra
-        queue = self._known.seconds(host, 1 + urls + self._extra_requests[host] + extra, interval)
-        if max(queue, requests / self._rate) > limit:
+        added, queues = 1 + (urls == 1) + extra, self._known.queues_of(host)
+        own = self._known.seconds(host, self._requests_to(host) + added, interval)
+        shared = max(
+            (self._requests + added) / self._rate,
+            *(self._shared_seconds(queue, added) for queue in queues),
+        )
+        if own > limit or shared > (limit if shared_limit is None else shared_limit):
             return False
-        self.urls[host], self._requests, self.size = urls, requests, self.size + 1
-        self._longest = max(self._longest, queue)
+        self.urls[host], self._requests, self.size = urls, self._requests + added, self.size + 1
+        self._longest = max(self._longest, own, shared)
+        for queue in queues:
+            if queue != host:
+                self._shared_requests[queue] += added
         if extra:
             self._extra_requests[host] += extra
         if is_new_origin:
@@ -78,12 +137,39 @@ class Forecast:
         return self._delays.get(host) or self._known.interval(host)
 
     def seconds_at(self, host: str) -> float:
-        """One request is for robots.txt, and one interval is for a process that has just begun."""
-        requests = 1 + self.urls[host] + self._extra_requests[host]
-        return self._known.seconds(host, requests, self.interval(host))
+        return self._known.seconds(host, self._requests_to(host), self.interval(host))
 
     def slowest_first(self) -> list[str]:
         return sorted(self.urls, key=self.seconds_at, reverse=True)
+
+    def crowds(self) -> dict[str, tuple[list[str], float]]:
+        """The domains that take longer than their slowest host, with their hosts and seconds.
+
+        The slowest comes first, and so does the slowest of its hosts.
+        """
+        members: dict[str, list[str]] = {}
+        for host in self.slowest_first():
+            queue = max(self._known.queues_of(host), key=self._shared_seconds)
+            if queue in self._shared_requests:
+                members.setdefault(queue, []).append(host)
+        return {
+            _shown(queue): (members[queue], self._shared_seconds(queue))
+            for queue in sorted(members, key=self._shared_seconds, reverse=True)
+            if self._shared_seconds(queue) > self.seconds_at(members[queue][0])
+        }
+
+    def _requests_to(self, host: str) -> int:
+        """One is for robots.txt. Each takes an interval, since a new process waits for one."""
+        urls = self.urls.get(host, 0)
+        return urls and 1 + urls + self._extra_requests[host]
+
+    def _shared_seconds(self, queue: str, added: int = 0) -> float:
+        requests = self._shared_requests[queue] + self._requests_to(queue) + added
+        return self._known.shared_seconds(queue, requests)
+
+
+def _shown(queue: str) -> str:
+    return f"*.{queue.removeprefix('*.')}"
 
 
 @lru_cache(maxsize=2000)

@@ -24,8 +24,9 @@ from storage.cycles import (
     unfinished_cycle,
 )
 from storage.database import Database
+from storage.do_not_list import do_not_list_in_force
 from storage.results import iso, settle_remaining, tally
-from storage.samples import reasons_by_host, store_sample
+from storage.samples import reasons_by_host, store_places, store_sample
 
 # Raised when figures stop being comparable with earlier cycles'. One that stores none is 1.
 METHOD: Final = 2
@@ -51,8 +52,9 @@ def start(
     database: Database, settings: ProberSettings, extent: Extent, census_error: str | None = None
 ) -> Cycle:
     """Store the whole sample before any request is made."""
+    do_not_list = do_not_list_in_force(database, settings.do_not_list)
     with database.write() as connection:
-        ring, sample = plan_next(connection, settings, extent, datetime.now(UTC))
+        ring, sample = plan_next(connection, settings, extent, datetime.now(UTC), do_not_list)
         now, forecast = datetime.now(UTC), sample.forecast
         terms = {
             **settings.measuring_terms(),
@@ -75,7 +77,8 @@ def start(
             },
             census_error=census_error,
         )
-        store_sample(connection, cycle_id, placed(ring.urls(connection), sample))
+        store_sample(connection, cycle_id, placed(ring.by_class(connection), sample))
+        store_places(connection, cycle_id, {**ring.places, **sample.last_rings})
         log.info(f"starting cycle {cycle_id}", urls=forecast.size, hosts=len(forecast.urls))
         if forecast.seconds > extent.seconds:
             log.warning("the sample does not fit the window, so some URLs will be left unchecked")

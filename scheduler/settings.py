@@ -1,12 +1,14 @@
 """When cycles run, and how large they are."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
 from zoneinfo import ZoneInfo
 
-from common.settings import Settings, path, setting
+from common.settings import Settings, path, setting, words
+from prober.outcomes import UrlClass
 
 DEFAULT_SAMPLE: Final = 6000
 DEFAULT_WINDOW: Final = 12 * 3600.0
@@ -24,6 +26,31 @@ def sample_size(text: str) -> int:
     if not re.fullmatch(r"[0-9]{1,30}", text.strip()) or not int(text):
         raise ValueError(f"{text!r} is not a whole number of 1 or more, or `all`")
     return min(int(text), ALL)
+
+
+@dataclass(frozen=True)
+class SampleSizes:
+    total: int | None  # shared out in proportion
+    classes: Mapping[str, int]  # each takes this in place of its share
+
+
+def sample_sizes(text: str) -> int | SampleSizes:
+    """`6000`, `all`, or `6000,hosted_endpoint=all`."""
+    sizes: dict[str, int] = {}
+    names = [name.value for name in UrlClass]
+    for entry in words(text) or (text,):
+        name, is_named, size = (part.strip().lower() for part in entry.rpartition("="))
+        if (is_named and name not in names) or (not is_named and re.fullmatch("[a-z_]{4,}", size)):
+            raise ValueError(
+                f"{entry!r} is not a size, or a class with a size as in hosted_endpoint=all; "
+                f"the classes are {names[0]}, {names[1]} and {names[2]}"
+            )
+        if name in sizes:
+            raise ValueError(
+                f"{text!r} gives {name or 'the sample'} two sizes; write numbers without commas"
+            )
+        sizes[name] = sample_size(size)
+    return sizes[""] if sizes.keys() == {""} else SampleSizes(sizes.pop("", None), sizes)
 
 
 def duration(text: str) -> float:
@@ -56,5 +83,5 @@ class ScheduleSettings(Settings):
     timezone: str = setting("UTC", _zone)
     census: str | None = setting(None, str)
     export_dir: Path | None = setting(None, path)
-    sample: int | None = setting(None, sample_size)
+    sample: int | SampleSizes | None = setting(None, sample_sizes)
     window: float | None = setting(None, duration)

@@ -1,20 +1,30 @@
 """A cycle's sample: the ring that it is drawn from, and what is left of it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import Final, NamedTuple
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import BigInteger, Column, Connection, ForeignKey, Table, Text, func, select
 
 from prober.loop.work import HostWork, Target
 from prober.outcomes import UrlClass
+from storage.cycles import PUBLISHED, Cycle
 from storage.database import insert_all
 from storage.results import unsettled
-from storage.tables import results, urls
+from storage.tables import cycles, metadata, results, urls
 
 _PAGE: Final = 5000
 _END: Final = 2**63 - 1
 _CLASSES: Final = {name.value: name for name in UrlClass}
+
+# Where each class stood on the ring after a cycle. Its next sample starts after that.
+ring_places: Final = Table(
+    "ring_places",
+    metadata,
+    Column("cycle_id", ForeignKey("cycles.id"), primary_key=True),
+    Column("url_class", Text, primary_key=True),
+    Column("last_ring", BigInteger, nullable=False),
+)
 
 
 class RingUrl(NamedTuple):
@@ -24,9 +34,13 @@ class RingUrl(NamedTuple):
     url_class: str
 
 
-def around_the_ring(connection: Connection, snapshot_id: int, after: int) -> Iterator[RingUrl]:
-    """Every URL of a snapshot once, beginning after a position."""
+def around_the_ring(
+    connection: Connection, snapshot_id: int, after: int, url_class: str | None = None
+) -> Iterator[RingUrl]:
+    """Every URL of a snapshot, or of one of its classes, once, beginning after a position."""
     mine = select(*urls.c[RingUrl._fields]).where(urls.c.snapshot_id == snapshot_id)
+    if url_class:
+        mine = mine.where(urls.c.url_class == url_class)
     for low, high in ((after, _END), (-1, after)):
         while True:
             page = mine.where(urls.c.ring > low, urls.c.ring <= high).order_by(urls.c.ring)
@@ -35,6 +49,24 @@ def around_the_ring(connection: Connection, snapshot_id: int, after: int) -> Ite
             if len(rows) < _PAGE:
                 break
             low = rows[-1].ring
+
+
+def places_after(connection: Connection, cycle: Cycle | None) -> dict[str, int]:
+    """Each class's place. A cycle that stored none had one place for all, its `last_ring`."""
+    places = dict.fromkeys(_CLASSES, cycle.last_ring if cycle else -1)
+    if cycle:
+        query = select(ring_places.c.url_class, ring_places.c.last_ring)
+        places.update(connection.execute(query.where(ring_places.c.cycle_id == cycle.id)).all())
+    return places
+
+
+def store_places(connection: Connection, cycle_id: int, places: Mapping[str, int]) -> None:
+    rows = ({"cycle_id": cycle_id, "url_class": x, "last_ring": at} for x, at in places.items())
+    insert_all(connection, ring_places, rows)
+
+
+def turns_taken(connection: Connection) -> int:
+    return connection.scalar(select(func.count()).select_from(cycles).where(PUBLISHED)) or 0
 
 
 def classes_of(connection: Connection, snapshot_id: int, rings: Collection[int]) -> list[str]:
@@ -74,6 +106,12 @@ def longest_queues(connection: Connection, cycle_id: int, also: Collection[str])
     query = select(results.c.host, count).where(unsettled(cycle_id)).group_by(results.c.host)
     query = query.order_by(results.c.host.in_(also).desc(), count.desc()).limit(len(also) + 20)
     return dict(connection.execute(query).all())
+
+
+def pending_by_host(connection: Connection, cycle_id: int) -> Iterator[tuple[str, int]]:
+    """Every host that has unsettled URLs, with their number."""
+    query = select(results.c.host, func.count()).where(unsettled(cycle_id)).group_by(results.c.host)
+    yield from connection.execute(query.execution_options(yield_per=_PAGE))
 
 
 def outcome_counts(connection: Connection, cycle_id: int) -> dict[str, int]:

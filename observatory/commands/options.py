@@ -6,7 +6,7 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from scheduler.settings import duration, sample_size
+from scheduler.settings import SampleSizes, duration, sample_sizes
 
 T = TypeVar("T")
 
@@ -27,13 +27,19 @@ def _date(text: str) -> date:
     return parse_date(text)
 
 
+def _sample(text: str) -> SampleSizes:
+    sizes = sample_sizes(text)
+    return sizes if isinstance(sizes, SampleSizes) else SampleSizes(sizes, {})
+
+
 SampleOption = Annotated[
-    int | None,
+    SampleSizes | None,
     typer.Option(
         "--sample",
-        parser=_explaining(sample_size),
-        metavar="N|all",
-        help="How many URLs to draw. By default 6,000, or as many as fit --window.",
+        parser=_explaining(_sample),
+        metavar="N|all[,CLASS=N|all]",
+        help="How many URLs to draw. By default 6,000, or as many as fit --window. "
+        "A class can have a size of its own, as in 6000,hosted_endpoint=all.",
     ),
 ]
 WindowOption = Annotated[

@@ -1,4 +1,7 @@
-"""A result's signal, location, state and vantage. Stored results get a state from their reason."""
+"""A result's signal, location, state and vantage, and a place on the ring for each class.
+
+Stored results get a state from their reason.
+"""
 
 import sqlalchemy as sa
 from alembic import op
@@ -8,6 +11,12 @@ down_revision = "0004"
 
 
 def upgrade() -> None:
+    op.create_table(
+        "ring_places",
+        sa.Column("cycle_id", sa.Integer, sa.ForeignKey("cycles.id"), primary_key=True),
+        sa.Column("url_class", sa.Text, primary_key=True),
+        sa.Column("last_ring", sa.BigInteger, nullable=False),
+    )
     for name in ("signal", "location", "state", "vantage"):
         op.add_column("results", sa.Column(name, sa.Text))
     op.execute(
