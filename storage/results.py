@@ -1,23 +1,56 @@
 """A cycle's rows: settling them, reading them, and counting them."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from typing import Any, Final
+from typing import Annotated, Any, Final, TypedDict, overload
 
 from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, func, select
 
 from census.scrubbing import scrub_url
+from common.documents import Count, Time, about, one_of
 from prober.classify.states import state_of
 from prober.loop.work import Result
-from prober.outcomes import Reason, State, UrlClass, Via
+from prober.outcomes import Outcome, Reason, Signal, State, UrlClass, Via
+from prober.urls import url_id
 from storage.tables import results
 
-# The public row, in order.
-RESULT_FIELDS: Final = (
-    *("url", "class", "outcome", "reason", "status"),
-    *("via", "checked_at", "duration_ms", "detail"),
+UrlId = Annotated[str, about("The URL's identity: the same for every spelling, cycle and file.")]
+ClassName = Annotated[str, one_of(UrlClass)]
+ReasonName = Annotated[str, one_of(Reason)]
+
+ResultDocument = TypedDict(
+    "ResultDocument",
+    {
+        "url": Annotated[str, about("The URL as it was requested.")],
+        "class": Annotated[ClassName, about("What kind of address it is.")],
+        "outcome": Annotated[str, one_of(Outcome), about("Its bucket, or `not_checked`.")],
+        "reason": Annotated[ReasonName, about("Why it has that outcome.")],
+        "status": Annotated[int | None, about("The HTTP status of the reply that settled it.")],
+        "via": Annotated[
+            Annotated[str, one_of(Via)] | None, about("Which request settled it, if one did.")
+        ],
+        "checked_at": Annotated[Time, about("When it was settled, in UTC.")],
+        "duration_ms": Annotated[
+            Count | None, about("From the look-up to the reply's headers, or to the failure.")
+        ],
+        "detail": Annotated[str | None, about("A few words for a person.")],
+        "url_id": UrlId,
+        "vantage": Annotated[str | None, about("Where the check that settled it was made from.")],
+        "signal": Annotated[
+            Annotated[str, one_of(Signal)] | None,
+            about("What in the reply shows that an agent server gave it."),
+        ],
+        "location": Annotated[str | None, about("A redirect's target. It was not followed.")],
+        "state": Annotated[
+            str, one_of(State), about("Whether the listed thing itself was served.")
+        ],
+    },
 )
+# The public row, in order.
+RESULT_FIELDS: Final = tuple(ResultDocument.__annotations__)
 CUT_SHORT: Final = (Reason.HOST_BACKOFF, Reason.WINDOW_CLOSED, Reason.OWN_NETWORK)
+ANSWER: Final = (results.c.reason, results.c.state, results.c.signal, results.c.via)
 _HOSTS_NAMED: Final = 5
 _SETTLE: Final = (
     results.update()
@@ -38,12 +71,16 @@ _SETTLE: Final = (
 )
 
 
+@overload
+def iso(moment: datetime) -> str: ...
+@overload
+def iso(moment: datetime | None) -> str | None: ...
 def iso(moment: datetime | None) -> str | None:
     """The form of every time in public documents."""
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
 
 
-def result_columns(result: Result) -> dict[str, Any]:
+def result_columns(result: Result, url_class: str | None = None) -> dict[str, Any]:
     return {
         "outcome": result.reason.outcome.value,
         "reason": result.reason.value,
@@ -55,6 +92,7 @@ def result_columns(result: Result) -> dict[str, Any]:
         "signal": result.signal and result.signal.value,
         "location": scrub_url(result.location),
         "vantage": result.vantage,
+        "state": result_state(result, url_class).value,
     }
 
 
@@ -62,31 +100,46 @@ def result_state(result: Result, url_class: str | None) -> State:
     return state_of(url_class, result.reason, result.status, result.signal, result.location)
 
 
-def public_row(row: Mapping[Any, Any]) -> dict[str, Any]:
-    """A row of `results` with the public fields. An unsettled URL's outcome is null."""
-    renamed = {**row, "class": row["url_class"], "checked_at": iso(row["checked_at"])}
-    return {field: renamed[field] for field in RESULT_FIELDS}
+def public_row(row: Mapping[Any, Any]) -> ResultDocument:
+    """A row of `results` with the public fields.
+
+    Outside what is published more can be null: the outcome of an unsettled URL, and the class and
+    id of one that cannot be checked.
+    """
+    row_id: Any = None if row.get("ring") is None else url_id(row["ring"])
+    checked_at: Any = iso(row["checked_at"])
+    return {
+        "url": row["url"],
+        "class": row["url_class"],
+        "outcome": row["outcome"],
+        "reason": row["reason"],
+        "status": row["status"],
+        "via": row["via"],
+        "checked_at": checked_at,
+        "duration_ms": row["duration_ms"],
+        "detail": row["detail"],
+        "url_id": row_id,
+        "vantage": row.get("vantage"),
+        "signal": row.get("signal"),
+        "location": row.get("location"),
+        "state": row.get("state", State.UNKNOWN.value),
+    }
 
 
 def store_results(connection: Connection, cycle_id: int, found: Iterable[Result]) -> None:
     """The first result for a URL stands, so writing one twice changes nothing."""
-    rows = [
-        {
-            "cycle": cycle_id,
-            "at": x.position,
-            "if_repository": result_state(x, UrlClass.REPOSITORY).value,
-            "otherwise": result_state(x, None).value,
-            **result_columns(x),
-        }
-        for x in found
-    ]
+    rows = []
+    for result in found:
+        row = {"cycle": cycle_id, "at": result.position, **result_columns(result)}
+        row["otherwise"] = row.pop("state")
+        row["if_repository"] = result_state(result, UrlClass.REPOSITORY).value
+        rows.append(row)
     if rows:
         connection.execute(_SETTLE, rows)
 
 
 def settle_remaining(connection: Connection, cycle_id: int, reason: Reason, now: datetime) -> None:
     columns = result_columns(Result(0, reason, now.timestamp()))
-    columns["state"] = state_of(None, reason).value
     connection.execute(results.update().where(unsettled(cycle_id)).values(**columns))
 
 
@@ -96,7 +149,7 @@ def unsettled(cycle_id: int) -> ColumnElement[bool]:
 
 def result_rows(
     connection: Connection, cycle_id: int, *, host: str | None = None, without: Container[int] = ()
-) -> Iterator[dict[str, Any] | None]:
+) -> Iterator[ResultDocument | None]:
     """A public row per sampled URL, or None where its ring position is in `without`."""
     query = select(results).where(results.c.cycle_id == cycle_id).order_by(results.c.position)
     if host:
@@ -105,23 +158,38 @@ def result_rows(
         yield None if row["ring"] in without else public_row(row)
 
 
+def no_counts() -> dict[str, Any]:
+    """The counts of a group of URLs, before `add_counts`."""
+    return {"sampled": 0, "reasons": {}, "via_robots": 0, "served": 0, "signals": {}}
+
+
+def add_counts(counts: dict[str, Any], answer: Sequence[str | None], urls: int) -> None:
+    """Count some URLs that have one `answer`: the values of the columns in ANSWER."""
+    reason, state, signal, via = answer
+    counts["sampled"] += urls
+    if reason is None:
+        return
+    counts["reasons"][reason] = counts["reasons"].get(reason, 0) + urls
+    if via == Via.ROBOTS:
+        counts["via_robots"] += urls
+    if state == State.SERVED:
+        counts["served"] += urls
+        if signal:
+            counts["signals"][signal] = counts["signals"].get(signal, 0) + urls
+
+
 def tally(connection: Connection, cycle_id: int) -> dict[str, Any]:
     """Everything that a report needs of the rows. A finished cycle keeps it, unchanged for ever."""
     mine, count = results.c.cycle_id == cycle_id, func.count()
-    classes: dict[str, Any] = {
-        name.value: {"sampled": 0, "reasons": {}, "via_robots": 0, "top_host": None}
-        for name in UrlClass
-    }
-    by_robots = func.sum(case((results.c.via == Via.ROBOTS.value, 1), else_=0))
-    keys = results.c.url_class, results.c.reason
-    grouped = select(*keys, count, by_robots).where(mine).group_by(*keys)
-    for name, reason, urls, via_robots in connection.execute(
-        grouped.order_by(count.desc(), results.c.reason)
-    ):
-        classes[name]["sampled"] += urls
-        if reason:
-            classes[name]["reasons"][reason] = urls
-            classes[name]["via_robots"] += via_robots
+    classes: dict[str, Any] = {name.value: {**no_counts(), "top_host": None} for name in UrlClass}
+    vantages: Counter[str | None] = Counter()
+    keys = results.c.url_class, results.c.vantage, *ANSWER
+    grouped = select(count, *keys).where(mine).group_by(*keys)
+    for urls, name, vantage, *answer in connection.execute(grouped):
+        add_counts(classes[name], answer, urls)
+        if vantage or answer[-1]:  # with no request, it was checked from nowhere
+            vantages[vantage] += urls
+    unnamed = vantages.pop(None, 0)
 
     def busiest(condition: ColumnElement[bool], limit: int) -> list[tuple[str, int]]:
         query = select(results.c.host, count).where(mine, condition).group_by(results.c.host)
@@ -129,6 +197,7 @@ def tally(connection: Connection, cycle_id: int) -> dict[str, Any]:
         return [(host, urls) for host, urls in rows]
 
     for name, found in classes.items():
+        found["reasons"] = largest_first(found["reasons"])
         for host, urls in busiest(results.c.url_class == name, 1) if found["sampled"] else ():
             found["top_host"] = {"host": host, "sampled": urls}
     seen = {reason for found in classes.values() for reason in found["reasons"]}
@@ -137,4 +206,10 @@ def tally(connection: Connection, cycle_id: int) -> dict[str, Any]:
         for reason in CUT_SHORT
         if reason in seen
     }
-    return {"classes": classes, "cut_short": cut_short}
+    named = {name: urls for name, urls in vantages.items() if name}
+    by_vantage = {"results": largest_first(named), "unnamed": unnamed, "overturned": 0}
+    return {"classes": classes, "cut_short": cut_short, "vantages": by_vantage}
+
+
+def largest_first(counts: Mapping[str, int]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])))

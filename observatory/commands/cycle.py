@@ -1,6 +1,6 @@
 """`observatory cycle`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,7 +24,9 @@ def list_(as_json: JsonFlag = False) -> None:
     """List every cycle."""
 
     with open_database().read() as connection:
-        cycles = [{**cycle_summary(x), "note": x.note} for x in all_cycles(connection)]
+        cycles: list[dict[str, Any]] = [
+            {**cycle_summary(x), "note": x.note} for x in all_cycles(connection)
+        ]
     if as_json:
         print_json(cycles)
         return

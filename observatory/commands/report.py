@@ -13,5 +13,4 @@ app = typer.Typer()
 
 @app.command()
 def report(cycle: CycleOption = None, as_json: JsonFlag = False) -> None:
-
     print_cycle(open_database(), ProberSettings.load(), cycle, as_json=as_json)

@@ -14,12 +14,12 @@ from common.words import counted
 from observatory.commands.options import CycleOption
 from observatory.terminal.output import say
 from observatory.workflows.show_cycle import chosen_cycle
-from prober.do_not_list import DoNotList
+from prober.outcomes import Outcome, Reason, State, UrlClass
 from prober.settings import ProberSettings
-from prober.urls import host_of, request_form
 from storage.database import open_database
-from storage.results import RESULT_FIELDS, result_rows
-from storage.withheld import withheld_in
+from storage.do_not_list import do_not_list_in_force
+from storage.results import RESULT_FIELDS
+from storage.shown_results import ResultFilters, ShownResults, host_named
 
 app = typer.Typer()
 
@@ -34,24 +34,43 @@ def results(
     cycle: CycleOption = None,
     host: Annotated[str | None, typer.Option(help="Only this host's URLs.")] = None,
     output: Annotated[Format, typer.Option("--format")] = Format.JSONL,
+    domain: Annotated[
+        str | None, typer.Option(help="Only the URLs of this domain and its subdomains.")
+    ] = None,
+    url_class: Annotated[UrlClass | None, typer.Option("--class", help="Only this class.")] = None,
+    outcome: Annotated[Outcome | None, typer.Option(help="Only this outcome.")] = None,
+    reason: Annotated[
+        Reason | None, typer.Option(metavar="NAME", help="Only this reason, such as not_found.")
+    ] = None,
+    state: Annotated[State | None, typer.Option(help="Only this state.")] = None,
 ) -> None:
-
-    url = host and request_form(host if "://" in host else f"https://{host}")
-    if host is not None and not url:
-        raise InputError(f"--host: {host!r} is not a host's name")
-    removed, hidden = DoNotList.read(ProberSettings.load().do_not_list), 0
-    with open_database().read() as connection:
+    names = {"host": _host("--host", host), "domain": _host("--domain", domain)}
+    filters = ResultFilters(url_class, outcome, reason, state, **names)
+    settings, database = ProberSettings.load(), open_database()
+    do_not_list, printed = do_not_list_in_force(database, settings.do_not_list), 0
+    with database.read() as connection:
         chosen = chosen_cycle(connection, cycle)
-        withheld = withheld_in(connection, chosen.snapshot_id, removed).rings
+        rows = ShownResults(connection, chosen, do_not_list, filters)
         table = csv.writer(sys.stdout, lineterminator="\n")
         if output is Format.CSV:
             table.writerow(RESULT_FIELDS)
-        for row in result_rows(connection, chosen.id, host=url and host_of(url), without=withheld):
-            if row is None:
-                hidden += 1
-            elif output is Format.CSV:
+        for row in rows:
+            printed += 1
+            if output is Format.CSV:
                 table.writerow(map(csv_cell, row.values()))
             else:
                 print(json.dumps(row))
-    if hidden:
-        say(f"{counted(hidden, 'row')} withheld by the do-not-list.")
+        withheld = rows.withheld()
+    if withheld:
+        say(f"{counted(withheld, 'row')} withheld by the do-not-list.")
+    elif not printed:
+        hint = " --host is exact, and --domain takes subdomains too." if host else ""
+        say(f"No result of cycle {chosen.id} matches.{hint}")
+
+
+def _host(flag: str, text: str | None) -> str | None:
+    if text is None:
+        return None
+    if host := host_named(text):
+        return host
+    raise InputError(f"{flag}: {text!r} is not a host's name")

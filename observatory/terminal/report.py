@@ -1,15 +1,24 @@
 """The report, and a census's make-up, for a person at a terminal."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Final
 
 from common.words import counted, percent, points
 from observatory.terminal.output import print_json, print_table, print_text
 from observatory.terminal.phrases import breakdown
-from prober.outcomes import Outcome
+from prober.outcomes import Outcome, UrlClass
 from publish.figures.report import HEADLINE
 
 Document = Mapping[str, Any]
+_LADDER: Final = {
+    "responded": "responded",
+    "served": "of which served",
+    "recognised": "of which recognisably an agent server",
+}
+_CAVEATS: Final = (
+    "A 404 to a GET does not show that an endpoint is gone, and a working one may answer 400. "
+    "The number recognised is a lower bound. None of these figures shows that an agent works."
+)
 
 
 def print_report(report: Document, *, as_json: bool = False) -> None:
@@ -23,8 +32,7 @@ def print_report(report: Document, *, as_json: bool = False) -> None:
         f"Cycle {cycle['id']} ({status}): a sample of {counted(cycle['sample_size'], 'URL')}"
     )
     print_text(f"{_minute(cycle['started_at'])}{until} UTC", label="Measured")
-    if vantage := report["provenance"]["vantage"]:
-        print_text(vantage, label="From")
+    _print_vantages(report["provenance"])
     print_census(report["census"])
     print()
     columns = ["population", "sampled", *Outcome]
@@ -36,6 +44,7 @@ def print_report(report: Document, *, as_json: bool = False) -> None:
         ["class", "checked", "headline (95% interval)", "also"],
         ([name, x["checked"], *_shares(name, x)] for name, x in classes.items()),
     )
+    _print_ladder(classes[UrlClass.HOSTED_ENDPOINT])
     print("\nReasons")
     for name, figures in classes.items():
         settled = f"; {figures['via_robots']:,} settled by robots.txt" * bool(figures["via_robots"])
@@ -66,12 +75,39 @@ def _minute(moment: str) -> str:
 def _shares(name: str, figures: Document) -> list[str]:
     if not figures["checked"]:
         return ["nothing was checked", ""]
-    measures = [HEADLINE[name], *({"responded", "resolves"} - {HEADLINE[name]})]
-    shares = ((measure, figures[f"{measure}_share"]) for measure in measures)
-    return [
-        f"{measure} {percent(x['value'])} ({percent(x['low'])} to {percent(x['high'])})"
-        for measure, x in shares
-    ]
+    beside = "served" if HEADLINE[name] == "responded" else "responded"
+    return [f"{x} {share_text(figures[f'{x}_share'])}" for x in (HEADLINE[name], beside)]
+
+
+def share_text(share: Document) -> str:
+    return f"{percent(share['value'])} ({percent(share['low'])} to {percent(share['high'])})"
+
+
+def _print_vantages(provenance: Document) -> None:
+    vantages = provenance["vantages"]
+    if vantages and len(vantages["results"]) + bool(vantages["unnamed"]) > 1:
+        places = [f"{name} ({counted(n, 'result')})" for name, n in vantages["results"].items()]
+        places += [f"unnamed ({counted(vantages['unnamed'], 'result')})"] * bool(
+            vantages["unnamed"]
+        )
+        overturned = counted(vantages["overturned"], "silence")
+        print_text(f"{', '.join(places)}; another vantage overturned {overturned}", label="From")
+    elif provenance["vantage"]:
+        print_text(provenance["vantage"], label="From")
+
+
+def _print_ladder(figures: Document) -> None:
+    if not figures["checked"]:
+        return
+    print(f"\nOf {counted(figures['checked'], 'hosted endpoint')} checked")
+    width = len(f"{figures['responded']:,}")
+    for measure, words in _LADDER.items():
+        if figures[measure] is not None:
+            share = share_text(figures[f"{measure}_share"])
+            print(f"  {words:<39}{figures[measure]:>{width},}  {share}")
+    if figures["signals"]:
+        print_text(f"Recognised by: {breakdown(figures['signals'])}.", label=" ", indent=2)
+    print_text(_CAVEATS, label=" ", indent=2)
 
 
 def _print_trend(trend: Document | None) -> None:

@@ -7,11 +7,11 @@ from sqlalchemy import Connection
 
 from common.errors import ObservatoryError
 from observatory.terminal.report import print_report
-from prober.do_not_list import DoNotList
 from prober.settings import ProberSettings
 from publish.figures.report import build_report
 from storage.cycles import Cycle, Hold, Status, existing_cycle, latest_published, newest_cycle
 from storage.database import Database
+from storage.do_not_list import do_not_list_in_force
 
 _WHAT_NEXT: Final[dict[str | None, str]] = {
     Hold.OUTAGE: "`observatory run` resumes it",
@@ -36,10 +36,10 @@ def chosen_cycle(connection: Connection, cycle_id: int | None) -> Cycle:
 def print_cycle(
     database: Database, settings: ProberSettings, cycle_id: int | None, *, as_json: bool = False
 ) -> None:
-    removed = DoNotList.read(settings.do_not_list)
+    do_not_list = do_not_list_in_force(database, settings.do_not_list)
     with database.read() as connection:
         cycle = chosen_cycle(connection, cycle_id)
-        report = build_report(connection, cycle, datetime.now(UTC), removed)
+        report = build_report(connection, cycle, datetime.now(UTC), do_not_list)
     print_report(report, as_json=as_json)
 
 

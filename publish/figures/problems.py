@@ -6,6 +6,7 @@ from typing import Any, Final
 
 from prober.do_not_list import DoNotList
 from prober.outcomes import Reason
+from publish.figures.documents import CaveatDocument
 from storage.cycles import Cycle, Hold, Status
 from storage.snapshots import Snapshot, collection_date
 
@@ -13,7 +14,7 @@ OLD_SNAPSHOT: Final = timedelta(days=45)
 OLD_CYCLE: Final = timedelta(days=9)
 SHRUNK_TO: Final = 0.8
 
-Problem = dict[str, str]
+Problem = CaveatDocument
 
 _CUT_SHORT: Final = (
     (Reason.HOST_BACKOFF, "host_cut_short", "a host asked for a longer wait than we make"),

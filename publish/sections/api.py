@@ -1,30 +1,44 @@
 """The measurements as JSON and CSV."""
 
 from collections.abc import Iterator
-from ipaddress import ip_network
+from dataclasses import replace
 from typing import Any, Final
 
-from prober.outcomes import Outcome, Reason, UrlClass
-from prober.urls import MAX_URL_LENGTH, Url, parse_listed
+from prober.outcomes import Outcome, Reason, Signal, State, UrlClass
+from prober.urls import MAX_URL_LENGTH, Url, parse_listed, url_id
+from publish.figures.documents import CyclesDocument, HistoryDocument, ResultsDocument
 from publish.figures.report import BUCKETS, HEADLINE, class_figures, cycle_summary
 from publish.sections import all_sections
-from publish.web.documents import Document, Problem, as_csv, as_json
-from publish.web.listings import Entry
-from publish.web.measurements import (
-    cycle_ids,
-    find_cycle,
-    report_of,
-    shown_positions,
-    withheld_rings,
+from publish.web.documents import (
+    WITHHELD_COLUMN,
+    Document,
+    Download,
+    Problem,
+    as_csv,
+    as_json,
+    streamed_csv,
 )
-from publish.web.openapi import array, openapi_document, operation, record, ref
+from publish.web.listings import Entry
+from publish.web.measurements import cycle_ids, find_cycle, report_of
+from publish.web.openapi import openapi_document, operation, ref
 from publish.web.parameters import Asked, Choice, Text, Whole
 from publish.web.schemas import SCHEMAS
 from publish.web.section import Section
 from publish.web.site import Site
-from storage.browsing import has_url, published_checks, results_at
-from storage.results import RESULT_FIELDS, iso, public_row
+from storage.browsing import Check
+from storage.cycles import Cycle
+from storage.known import ANY_ADDRESS
+from storage.results import RESULT_FIELDS, iso
+from storage.shown_results import (
+    ANY_SIGNAL,
+    ResultFilters,
+    ShownResults,
+    class_of_url,
+    host_named,
+    shown_checks,
+)
 from storage.snapshots import all_snapshots
+from storage.withheld import withheld_rings
 
 section = Section(components={"schemas": SCHEMAS})
 
@@ -33,6 +47,10 @@ FILTERS: Final = (
     Choice("class", list(UrlClass)),
     Choice("outcome", list(Outcome)),
     Choice("reason", list(Reason)),
+    Choice("state", list(State)),
+    Choice("signal", [*Signal, ANY_SIGNAL]),
+    Text("host", "Exactly this host.", longest=255),
+    Text("domain", "This domain and its subdomains.", longest=255),
 )
 _SHARES: Final = (*BUCKETS, "resolves")
 _ENDS: Final = {"value": "", "low": "_low", "high": "_high"}
@@ -44,9 +62,9 @@ COUNT_FIELDS: Final = (
 LISTING_FIELDS: Final = (
     *("id", "url", "name", "source", "kind", "slug", "class"),
     *("outcome", "reason", "status", "checked_at", "cycle"),
+    *(WITHHELD_COLUMN, "url_id", "state", "addresses"),
 )
 NOT_YET_SAMPLED: Final = "not_yet_sampled"
-_ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 
 
 @section.get(
@@ -65,12 +83,12 @@ def latest(site: Site, asked: Asked) -> Document:
 
 @section.get(
     "api/v1/cycles",
-    api=operation("Complete cycles, the newest first", record({"cycles": array(ref("Cycle"))})),
+    api=operation("Complete cycles, the newest first", ref("Cycles")),
     max_age=60,
     cycles_only=True,
 )
 def cycles(site: Site, asked: Asked) -> Document:
-    return as_json({"cycles": [cycle_summary(cycle) for cycle in reversed(site.cycles)]})
+    return as_json(CyclesDocument(cycles=[cycle_summary(x) for x in reversed(site.cycles)]))
 
 
 @section.get(
@@ -96,19 +114,18 @@ def cycle_report(site: Site, asked: Asked) -> Document:
 )
 def results(site: Site, asked: Asked) -> Document:
     cycle = find_cycle(site, asked["id"])
-    shown, withheld = shown_positions(site, cycle, _filters(asked))
-    limit = max(len(shown), 1) if site.static else asked["limit"]  # a file has no next page
-    start = (asked["page"] - 1) * limit
-    return as_json(
-        {
-            "cycle": cycle_summary(cycle),
-            "total": len(shown),
-            "withheld": withheld,
-            "page": asked["page"],
-            "pages": max(-(-len(shown) // limit), 1),
-            "results": results_at(site.connection, cycle.id, shown[start : start + limit]),
-        }
-    )
+    rows, withheld = _matching(site, cycle, asked)
+    total = rows.total()
+    limit = max(total, 1) if site.static else asked["limit"]  # a file has no next page
+    document: ResultsDocument = {
+        "cycle": cycle_summary(cycle),
+        "total": total,
+        "withheld": withheld,
+        "page": asked["page"],
+        "pages": max(-(-total // limit), 1),
+        "results": rows.page((asked["page"] - 1) * limit, limit),
+    }
+    return as_json(document)
 
 
 @section.get(
@@ -118,10 +135,9 @@ def results(site: Site, asked: Asked) -> Document:
     exported=cycle_ids,
     api=operation("One cycle's results, whole", media_type="text/csv", problems=[404]),
 )
-def results_csv(site: Site, asked: Asked) -> Document:
-    cycle = find_cycle(site, asked["id"])
-    shown, withheld = shown_positions(site, cycle, _filters(asked))
-    return as_csv(RESULT_FIELDS, results_at(site.connection, cycle.id, shown), withheld)
+def results_csv(site: Site, asked: Asked) -> Download:
+    rows, withheld = _matching(site, find_cycle(site, asked["id"]), asked)
+    return streamed_csv((*RESULT_FIELDS[:9], WITHHELD_COLUMN, *RESULT_FIELDS[9:]), rows, withheld)
 
 
 @section.get(
@@ -133,20 +149,24 @@ def results_csv(site: Site, asked: Asked) -> Document:
 def history(site: Site, asked: Asked) -> Document:
     """A withheld URL gets the same answer as an unknown one, so the list cannot be probed."""
     unknown = Problem(404, "No published listing has that URL.")
-    url = parse_listed(asked["url"], _ANY_ADDRESS)  # it is looked up, never requested
+    url = parse_listed(asked["url"], ANY_ADDRESS)  # it is looked up, never requested
     if not isinstance(url, Url):
         raise Problem(404, f"That URL cannot be checked ({url}), so it has no history.")
-    snapshot = site.snapshot
-    if not snapshot or url.ring in site.withheld(snapshot.id).rings:
+    snapshot, connection = site.snapshot, site.connection
+    if not snapshot or withheld_rings(connection, snapshot.id, site.do_not_list, among=[url.ring]):
         raise unknown
-    checks = [
-        {"cycle": check.cycle_id, **public_row(check._asdict())}
-        for check in published_checks(site.connection, [url.ring])
-        if url.ring not in withheld_rings(site, find_cycle(site, check.cycle_id))
-    ]
-    if not checks and not has_url(site.connection, snapshot.id, url.ring):
-        raise unknown
-    return as_json({"url": url.text, "class": url.url_class, "checks": checks})
+    checks = shown_checks(connection, url.ring, site.do_not_list)
+    document: HistoryDocument = {
+        "url": url.text,
+        "class": class_of_url(connection, snapshot.id, url.ring) or "",
+        "checks": [{"cycle": cycle_id, **result} for cycle_id, result in checks],
+        "url_id": url_id(url.ring),
+    }
+    if not document["class"]:
+        if not document["checks"]:
+            raise unknown
+        document["class"] = document["checks"][0]["class"]
+    return as_json(document)
 
 
 @section.get(
@@ -163,18 +183,25 @@ def counts_csv(site: Site, asked: Asked) -> Document:
     "api/v1/listings.csv",
     api=operation("Every listing, with its latest outcome", media_type="text/csv"),
 )
-def listings_csv(site: Site, asked: Asked) -> Document:
-    rows = (_listing_row(site, entry) for entry in site.listings)
-    return as_csv(LISTING_FIELDS, rows, site.listings.withheld)
+def listings_csv(site: Site, asked: Asked) -> Download:
+    return streamed_csv(LISTING_FIELDS, _listing_rows(site), site.listings.withheld)
 
 
 @section.get("api/v1/openapi.json", api=operation("This description", {"type": "object"}))
 def description(site: Site, asked: Asked) -> Document:
-    return as_json(openapi_document(all_sections(), site.settings.site_url))
+    return as_json(openapi_document(all_sections(), site.address))
 
 
-def _filters(asked: Asked) -> dict[str, str | None]:
-    return {"url_class": asked["class"], "outcome": asked["outcome"], "reason": asked["reason"]}
+def _matching(site: Site, cycle: Cycle, asked: Asked) -> tuple[ShownResults, int]:
+    """The rows, and how many more are withheld. That count must not tell whose they are."""
+    anywhere = ResultFilters(*(asked[x] for x in ("class", "outcome", "reason", "state", "signal")))
+    rows = ShownResults(site.connection, cycle, site.do_not_list, anywhere)
+    withheld = rows.withheld()
+    # A name that no host can have matches nothing, like any other unknown name.
+    names = {x: host_named(asked[x]) or "" for x in ("host", "domain") if asked[x] is not None}
+    if names:
+        rows = ShownResults(site.connection, cycle, site.do_not_list, replace(anywhere, **names))
+    return rows, withheld
 
 
 def _count_rows(site: Site) -> Iterator[dict[str, Any]]:
@@ -197,7 +224,13 @@ def _count_rows(site: Site) -> Iterator[dict[str, Any]]:
             }
 
 
-def _listing_row(site: Site, entry: Entry) -> dict[str, Any]:
+def _listing_rows(site: Site) -> Iterator[dict[str, Any]]:
+    for batch in site.listings.batches():
+        checks = site.checks_of(entry.ring for entry in batch)
+        yield from (_listing_row(entry, checks.get(entry.ring)) for entry in batch)
+
+
+def _listing_row(entry: Entry, check: Check | None) -> dict[str, Any]:
     listing = entry.listing
     row: dict[str, Any] = {
         "id": listing.id,
@@ -207,14 +240,18 @@ def _listing_row(site: Site, entry: Entry) -> dict[str, Any]:
         "kind": listing.kind,
         "slug": entry.slug,
         "class": entry.url_class,
+        "url_id": None if entry.ring is None else url_id(entry.ring),
+        "addresses": " ".join(f"{x.role}={x.url}" for x in listing.addresses),
     }
-    check = site.latest_checks.get(entry.ring)
     if check is None:
-        return row | {"reason": entry.uncheckable or NOT_YET_SAMPLED}
+        own = (x.uncheckable for x in entry.addresses if x.url == listing.url)
+        why = NOT_YET_SAMPLED if entry.ring is not None else next(own, Reason.NO_URL.value)
+        return row | {"reason": why}
     return row | {
         "outcome": check.outcome,
         "reason": check.reason,
         "status": check.status,
         "checked_at": iso(check.checked_at),
         "cycle": check.cycle_id,
+        "state": check.state,
     }

@@ -6,6 +6,7 @@ from typing import Any
 from publish.figures.report import build_report
 from publish.web.documents import Problem
 from publish.web.site import Site
+from storage import withheld
 from storage.browsing import matching_results
 from storage.cycles import Cycle
 
@@ -25,14 +26,16 @@ def report_of(site: Site, cycle: Cycle) -> dict[str, Any]:
     return site.publisher.keep(
         ("report", cycle.id),
         (site.cycles, site.do_not_list, site.now.replace(second=0, microsecond=0)),
-        lambda: build_report(site.connection, cycle, site.now, site.do_not_list),
+        lambda: dict(build_report(site.connection, cycle, site.now, site.do_not_list)),
     )
 
 
 def withheld_rings(site: Site, cycle: Cycle) -> frozenset[int]:
-    """A name on the do-not-list covers the URL that it had then, and the one that it has now."""
-    assert site.snapshot is not None
-    return site.withheld(cycle.snapshot_id).rings | site.withheld(site.snapshot.id).rings
+    return site.publisher.keep(
+        ("withheld rings", cycle.snapshot_id),
+        site.census_key,
+        lambda: withheld.withheld_rings(site.connection, cycle.snapshot_id, site.do_not_list),
+    )
 
 
 def shown_positions(

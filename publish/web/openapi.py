@@ -1,7 +1,11 @@
 """The OpenAPI document, assembled from the routes' own declarations."""
 
+import json
+import re
 from collections.abc import Mapping, Sequence
-from typing import Any, Final
+from typing import Any, Final, NotRequired, TypedDict
+
+from msgspec.json import schema_components
 
 from common.version import VERSION
 from publish.web.parameters import Parameter
@@ -19,6 +23,23 @@ _PROBLEMS: Final = {
     429: "Too many requests; see Retry-After.",
     503: "The database cannot be reached. Try again.",
 }
+
+
+class ProblemDocument(TypedDict):
+    """An error, in the form of RFC 9457."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    parameter: NotRequired[str]
+
+
+def schemas_of(*documents: type) -> dict[str, Schema]:
+    """The schemas of these TypedDicts and of those inside them. `XDocument` is published as `X`."""
+    _, found = schema_components(documents, ref_template="#/components/schemas/{name}")
+    text = re.sub(r'("(?:#/components/schemas/)?[A-Z]\w*)Document"', r'\1"', json.dumps(found))
+    return dict(json.loads(text))
 
 
 def ref(name: str) -> Schema:
@@ -55,11 +76,7 @@ def operation(
 
 
 def openapi_document(sections: Mapping[str, Section], site_url: str | None) -> dict[str, Any]:
-    problem = record(
-        {"type": TEXT, "title": TEXT, "status": COUNT, "detail": TEXT, "parameter": TEXT},
-        optional=["parameter"],
-    )
-    components: dict[str, dict[str, Any]] = {"schemas": {"Problem": problem}}
+    components: dict[str, dict[str, Any]] = {"schemas": schemas_of(ProblemDocument)}
     paths: dict[str, dict[str, Any]] = {}
     for section in sections.values():
         for kind, members in section.components.items():

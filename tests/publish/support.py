@@ -55,7 +55,14 @@ def plausible(row):
 
 
 def store_cycle(
-    database, reason_of=plausible, *, sample=None, finished=None, status="complete", settings=None
+    database,
+    reason_of=plausible,
+    *,
+    sample=None,
+    finished=None,
+    status="complete",
+    settings=None,
+    method=2,
 ):
     """A cycle of the current snapshot. `reason_of` maps a URL to its reason (else `ok`), or is a
     function of the URL's row.
@@ -73,7 +80,12 @@ def store_cycle(
             sample_size=min(sample or snapshot.distinct_urls, snapshot.distinct_urls),
             last_ring=0,
             population=snapshot.population,
-            provenance={"version": "0.1.0", "vantage": None, "settings": settings},
+            provenance={
+                "version": "0.1.0",
+                "vantage": None,
+                "settings": settings,
+                "method": method,
+            },
         )
         columns = urls.c["ring", "url", "host", "url_class"]
         query = select(*columns).where(urls.c.snapshot_id == snapshot.id).order_by(urls.c.ring)
@@ -81,7 +93,12 @@ def store_cycle(
         if sample:
             rows = [rows[(sample * cycle_id + i) % len(rows)] for i in range(sample)][: len(rows)]
         settled = (
-            {"cycle_id": cycle_id, "position": i, **row, **_result(reasons(row), finished)}
+            {
+                "cycle_id": cycle_id,
+                "position": i,
+                **row,
+                **_result(reasons(row), finished, row["url_class"]),
+            }
             for i, row in enumerate(rows, 1)
         )
         insert_all(connection, results, settled)
@@ -119,7 +136,9 @@ def start_server(cli):
     return f"http://127.0.0.1:{port}", running
 
 
-def _result(reason, moment):
+def _result(reason, moment, url_class):
+    """`reason` may be a pair, of the reason and further fields of the Result."""
+    reason, more = reason if isinstance(reason, tuple) else (reason, {})
     via = Via.ROBOTS if reason in ("dns", "connect", "tls", "robots_disallowed") else Via.PAGE
-    found = Result(0, Reason(reason), moment.timestamp(), status=STATUSES.get(reason), via=via)
-    return result_columns(found)
+    fields = {"status": STATUSES.get(reason), "via": via, **more}
+    return result_columns(Result(0, Reason(reason), moment.timestamp(), **fields), url_class)

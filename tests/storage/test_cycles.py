@@ -57,7 +57,8 @@ def test_the_first_result_stands(database, cycle):
         assert list(result_rows(connection, cycle.id, host="small.test")) == [
             {"url": "https://small.test/0", "class": "homepage", "outcome": "responded"}
             | {"reason": "ok", "status": 200, "via": "page", "duration_ms": 12, "detail": None}
-            | {"checked_at": "2026-10-01T12:00:00Z"}
+            | {"checked_at": "2026-10-01T12:00:00Z", "url_id": "u0b46222ed9aa72df"}
+            | {"vantage": None, "signal": None, "location": None, "state": "served"}
         ]
 
 

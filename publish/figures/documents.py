@@ -1,0 +1,182 @@
+"""The public documents of the measurements. Fields are only ever added."""
+
+from typing import Annotated, Any, Final, TypedDict
+
+from msgspec import Meta
+
+from common.documents import Count, Day, Time, about, one_of
+from prober.outcomes import UrlClass
+from storage.cycles import Status
+from storage.results import ClassName, ResultDocument, UrlId
+
+Fraction = Annotated[float, Meta(ge=0, le=1)]
+SignedFraction = Annotated[float, Meta(ge=-1, le=1)]
+Withheld = Annotated[Count, about("Rows left out because they are on the do-not-list.")]
+EVERY_CLASS: Final = Meta(extra_json_schema={"required": [name.value for name in UrlClass]})
+
+
+class ShareDocument(TypedDict):
+    """Of the URLs checked, with its 95% Wilson interval."""
+
+    value: Fraction
+    low: Fraction
+    high: Fraction
+
+
+class DifferenceDocument(TypedDict):
+    """The change in a share since the previous cycle, with its 95% interval."""
+
+    value: SignedFraction
+    low: SignedFraction
+    high: SignedFraction
+
+
+class WithdrawalDocument(TypedDict):
+    at: Time
+    reason: str
+
+
+class CycleDocument(TypedDict):
+    id: Count
+    status: Annotated[str, one_of(Status), about("The API shows only complete cycles.")]
+    started_at: Time
+    finished_at: Annotated[Time | None, about("Never null for a complete cycle.")]
+    sample_size: Count
+    withdrawn: WithdrawalDocument | None
+
+
+class CyclesDocument(TypedDict):
+    cycles: list[CycleDocument]
+
+
+class SourceDocument(TypedDict):
+    """How one source fared when the census was made."""
+
+    name: str
+    status: Annotated[str, one_of(["ok", "stale"])]
+    collected_at: str | None
+    listings: int | None
+    error: str | None
+    skipped: int | None
+    licence: str | None
+    credit: str | None
+
+
+class CensusDocument(TypedDict):
+    snapshot_date: Day | None
+    listings: Annotated[Count, about("The tracked count. Show it only with its composition.")]
+    distinct_urls: Annotated[Count, about("Distinct URLs that can be checked.")]
+    composition: Annotated[dict[str, Count], about("Listings by kind.")]
+    uncheckable: Annotated[dict[str, Count], about("Listings with no URL to check, by reason.")]
+    sources: list[SourceDocument]
+
+
+class TopHostDocument(TypedDict):
+    host: str
+    sampled: Count
+
+
+class Figures(TypedDict):
+    population: Annotated[Count, about("Distinct URLs that could have been drawn.")]
+    sampled: Annotated[Count, about("URLs drawn: checked, not checked or pending.")]
+    checked: Annotated[Count, about("The sum of the three buckets, and the base of every share.")]
+    responded: Annotated[Count, about("Gave an HTTP reply that was no refusal or challenge.")]
+    bot_filtered: Annotated[Count, about("Refused or challenged. Never counted as no response.")]
+    no_response: Annotated[Count, about("The request did not complete. It shows nothing more.")]
+    not_checked: Annotated[Count, about("Drawn but not asked, as when robots.txt forbids it.")]
+    resolves: Annotated[
+        Count, about("Answered 2xx or 3xx. A repository's redirect must lead to a project.")
+    ]
+    served: Annotated[Count, about("Responded with the listed thing, and not an error page.")]
+    recognised: Annotated[
+        Count | None,
+        about("Served, and recognisably an agent server. A lower bound; null before method 2."),
+    ]
+    pending: Annotated[Count, about("Always 0 in a complete cycle.")]
+    via_robots: Annotated[Count, about("Results settled by the request for robots.txt.")]
+    reasons: Annotated[dict[str, Count], about("URLs by reason.")]
+    signals: Annotated[dict[str, Count] | None, about("The recognised URLs by signal.")]
+    responded_share: ShareDocument | None
+    bot_filtered_share: ShareDocument | None
+    no_response_share: ShareDocument | None
+    resolves_share: ShareDocument | None
+    served_share: ShareDocument | None
+    recognised_share: ShareDocument | None
+
+
+class ClassFiguresDocument(Figures):
+    top_host: TopHostDocument | None
+
+
+class VantagesDocument(TypedDict):
+    results: Annotated[dict[str, Count], about("Results by the vantage that settled them.")]
+    unnamed: Annotated[Count, about("Results of requests from a vantage with no name.")]
+    overturned: Annotated[Count, about("Silences at one vantage that answered another.")]
+
+
+class ProvenanceDocument(TypedDict):
+    census_sha256: str
+    version: str
+    vantage: Annotated[str | None, about("Where the checks were made from.")]
+    settings: dict[str, Any]
+    method: Annotated[Count, about("1: a URL per listing. 2: every address, and signals.")]
+    vantages: Annotated[VantagesDocument | None, about("Null for cycles of version 0.1.")]
+
+
+class MoverDocument(TypedDict):
+    domain: str
+    points: Annotated[float, about("Its part of `served_change`, in percentage points.")]
+
+
+class ChangeDocument(TypedDict):
+    """A class's trend."""
+
+    previous_cycle: Count
+    headline: Annotated[str, one_of(["responded_share", "resolves_share"])]
+    change: DifferenceDocument
+    excludes_zero: Annotated[bool, about("False: no change, or one within sampling error.")]
+    snapshot_changed: Annotated[bool, about("The two cycles used different censuses.")]
+    served_change: DifferenceDocument
+    served_excludes_zero: bool
+    exact: Annotated[bool, about("Both cycles took the whole class: there is no sampling error.")]
+    shared: Annotated[Count | None, about("URLs that both cycles checked.")]
+    method_changed: Annotated[bool, about("The two cycles measured by different methods.")]
+    movers: Annotated[list[MoverDocument], about("The domains that moved `served` most.")]
+
+
+Trend = dict[str, ChangeDocument | None]
+
+
+class CaveatDocument(TypedDict):
+    """What a reader should know before trusting a report."""
+
+    code: str
+    message: str
+
+
+class ReportDocument(TypedDict):
+    cycle: CycleDocument
+    census: CensusDocument
+    classes: Annotated[dict[str, ClassFiguresDocument], EVERY_CLASS]
+    provenance: ProvenanceDocument
+    trend: Annotated[Trend, EVERY_CLASS] | None
+    problems: list[CaveatDocument]
+
+
+class ResultsDocument(TypedDict):
+    cycle: CycleDocument
+    total: Annotated[Count, about("Matching rows on all pages.")]
+    withheld: Withheld
+    page: Count
+    pages: Count
+    results: list[ResultDocument]
+
+
+class CheckDocument(ResultDocument):
+    cycle: Count
+
+
+HistoryDocument = TypedDict(
+    "HistoryDocument",
+    {"url": str, "class": ClassName, "checks": list[CheckDocument], "url_id": UrlId},
+)

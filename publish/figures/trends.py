@@ -1,0 +1,78 @@
+"""How each class's shares changed from one published cycle to the next."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from publish.figures.counts import HEADLINE, class_figures, cut_short, is_whole, method_of
+from publish.figures.documents import ChangeDocument
+from publish.figures.estimates import Estimate, Pairs, Sample, paired_change
+from storage.cycles import Cycle
+
+
+def trend_between(
+    previous: Cycle, cycle: Cycle, overlap: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
+    """Per class; null where either cycle checked nothing.
+
+    With no `overlap` the samples are taken to be disjoint, which gives the widest interval.
+    """
+    old, new = class_figures(previous), class_figures(cycle)
+    return {
+        name: _class_trend(name, previous, cycle, old[name], new[name], (overlap or {}).get(name))
+        for name in HEADLINE
+    }
+
+
+def verdict(trend: Mapping[str, Any], change: str = "change") -> str:
+    """What can be said of a class's `change` or `served_change`."""
+    if trend["exact"]:
+        return "exact"
+    is_beyond = trend["excludes_zero" if change == "change" else "served_excludes_zero"]
+    return f"{'beyond' if is_beyond else 'within'} sampling error"
+
+
+def _class_trend(
+    name: str,
+    previous: Cycle,
+    cycle: Cycle,
+    old: Mapping[str, Any],
+    new: Mapping[str, Any],
+    overlap: Mapping[str, Any] | None,
+) -> ChangeDocument | None:
+    if not old["checked"] or not new["checked"]:
+        return None
+    sizes = _checkable(old), _checkable(new)
+    listed = min(old["population"], new["population"])
+    common = min(sizes) * (min(overlap["common"] / listed, 1) if overlap else 1)
+
+    def change_in(measure: str) -> Estimate:
+        before = Sample(old[measure], old["checked"], sizes[0])
+        after = Sample(new[measure], new["checked"], sizes[1])
+        paired = "responded" if measure == "responded" else "served"
+        change = paired_change(before, after, Pairs(*overlap[paired] if overlap else ()), common)
+        assert change is not None
+        return change
+
+    change, served = change_in(HEADLINE[name]), change_in("served")
+    return {
+        "previous_cycle": previous.id,
+        "headline": f"{HEADLINE[name]}_share",
+        "change": change.as_json(),
+        "excludes_zero": change.low > 0 or change.high < 0,
+        "snapshot_changed": previous.snapshot_id != cycle.snapshot_id,
+        "served_change": served.as_json(),
+        "served_excludes_zero": served.low > 0 or served.high < 0,
+        "exact": all(is_whole(x, x["population"]) for x in (old, new)),
+        "shared": sum(overlap["served"]) if overlap else None,
+        "method_changed": method_of(previous) != method_of(cycle),
+        "movers": [
+            {"domain": x["domain"], "points": x["points"]}
+            for x in (overlap["movers"] if overlap else ())
+        ],
+    }
+
+
+def _checkable(figures: Mapping[str, Any]) -> float:
+    """The population less those that no cycle may ask, going by their part of the sample."""
+    askable: int = figures["checked"] + cut_short(figures["reasons"])
+    return float(max(figures["population"], figures["sampled"]) * askable / figures["sampled"])

@@ -1,0 +1,134 @@
+"""Stored results as readers get them: filtered, paged, and less what is withheld."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, Final
+
+from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, false, func, select
+
+from prober.do_not_list import DoNotList
+from prober.urls import host_of, request_form
+from storage.cycles import PUBLISHED, Cycle
+from storage.results import ResultDocument, public_row
+from storage.tables import cycles, results, urls
+from storage.withheld import withheld_rings
+
+ANY_SIGNAL: Final = "any"
+_BATCH: Final = 2000
+
+
+@dataclass(frozen=True)
+class ResultFilters:
+    """Each that is set must hold. `host` is exact, and `domain` takes subdomains too."""
+
+    url_class: str | None = None
+    outcome: str | None = None
+    reason: str | None = None
+    state: str | None = None
+    signal: str | None = None
+    host: str | None = None
+    domain: str | None = None
+
+    def conditions(self) -> Iterator[ColumnElement[bool]]:
+        for name, value in vars(self).items():
+            if value is None:
+                continue
+            if name == "domain":
+                yield in_domain(value)
+            elif (name, value) == ("signal", ANY_SIGNAL):
+                yield results.c.signal.is_not(None)
+            else:
+                yield results.c[name] == str(value)
+
+
+def host_named(text: str) -> str | None:
+    """The host as it is stored, from its name in any spelling or from a URL."""
+    name = text.strip().removeprefix("*").removeprefix(".")
+    url = request_form(name if "://" in name else f"https://{name}")
+    return host_of(url) if url else None
+
+
+def in_domain(domain: str) -> ColumnElement[bool]:
+    return (results.c.host == domain) | results.c.host.endswith(f".{domain}", autoescape=True)
+
+
+def among(column: ColumnElement[int], numbers: Collection[int]) -> ColumnElement[bool]:
+    """The numbers are written into the statement, which could not bind so many."""
+    if not numbers:
+        return false()
+    return column.in_(bindparam(None, sorted(numbers), expanding=True, literal_execute=True))
+
+
+def shown_row(row: Mapping[Any, Any], do_not_list: DoNotList) -> ResultDocument:
+    """A redirect may lead to something that was removed."""
+    result = public_row(row)
+    if do_not_list.blocks_url(result["location"]):
+        result["location"] = None
+    return result
+
+
+class ShownResults:
+    """One cycle's rows that match the filters, in the order of its sample."""
+
+    def __init__(
+        self,
+        connection: Connection,
+        cycle: Cycle,
+        do_not_list: DoNotList,
+        filters: ResultFilters | None = None,
+    ) -> None:
+        self._connection, self._do_not_list = connection, do_not_list
+        self._matching = and_(
+            results.c.cycle_id == cycle.id, *(filters or ResultFilters()).conditions()
+        )
+        self._hidden = withheld_rings(connection, cycle.snapshot_id, do_not_list)
+        self._is_hidden = among(results.c.ring, self._hidden)
+
+    def __iter__(self) -> Iterator[ResultDocument]:
+        return self._read(self._query().execution_options(yield_per=_BATCH))
+
+    def page(self, offset: int, limit: int) -> list[ResultDocument]:
+        return list(self._read(self._query().offset(min(offset, 2**31 - 1)).limit(limit)))
+
+    def total(self) -> int:
+        return self._count(~self._is_hidden)
+
+    def withheld(self) -> int:
+        return self._count(self._is_hidden) if self._hidden else 0
+
+    def _query(self) -> Select[Any]:
+        return select(results).where(self._matching, ~self._is_hidden).order_by(results.c.position)
+
+    def _read(self, query: Select[Any]) -> Iterator[ResultDocument]:
+        with self._connection.execute(query) as rows:
+            names = list(rows.keys())
+            for row in rows:
+                yield shown_row(dict(zip(names, row, strict=True)), self._do_not_list)
+
+    def _count(self, condition: ColumnElement[bool]) -> int:
+        query = select(func.count()).select_from(results).where(self._matching, condition)
+        return self._connection.scalar(query) or 0
+
+
+def class_of_url(connection: Connection, snapshot_id: int, ring: int) -> str | None:
+    """None if the snapshot lacks the URL."""
+    query = select(urls.c.url_class).where(urls.c.snapshot_id == snapshot_id, urls.c.ring == ring)
+    url_class: str | None = connection.scalar(query)
+    return url_class
+
+
+def shown_checks(
+    connection: Connection, ring: int, do_not_list: DoNotList
+) -> Iterator[tuple[int, ResultDocument]]:
+    """One URL's published results, each after its cycle's id, the newest first."""
+    query = select(results, cycles.c.snapshot_id).join(cycles).where(PUBLISHED)
+    query = query.where(results.c.ring == ring).order_by(results.c.cycle_id.desc())
+    rows = connection.execute(query).mappings().all()
+    hiding = {
+        snapshot_id
+        for snapshot_id in {row["snapshot_id"] for row in rows}
+        if withheld_rings(connection, snapshot_id, do_not_list, among=[ring])
+    }
+    for row in rows:
+        if row["snapshot_id"] not in hiding:
+            yield row["cycle_id"], shown_row(row, do_not_list)
