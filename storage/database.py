@@ -1,5 +1,6 @@
 """Opening SQLite or Postgres, and transactions whose failures say what to do."""
 
+import os
 import sqlite3
 import time
 import weakref
@@ -51,6 +52,10 @@ class Database:
         else:
             self._reading = self.engine.execution_options(isolation_level="REPEATABLE READ")
 
+    @property
+    def is_missing(self) -> bool:
+        return self.file is not None and not os.path.exists(self.file)  # noqa: PTH110  Path's can raise
+
     def read(self) -> AbstractContextManager[Connection]:
         """A transaction that sees one moment of the data, and never waits for a writer."""
         return self._transaction(self._reading)
@@ -83,9 +88,26 @@ class Database:
             raise (DatabaseAway if away else StorageError)(message) from error
 
 
+def find_database(url: str | None = None) -> Database:
+    """The database at `url`, else the configured one, not yet created, opened or migrated."""
+    return Database(_parse(url or StorageSettings.load().database_url))
+
+
+def existing_database() -> Database:
+    """For a command whose answer from a new, empty database would be a false one."""
+    if (found := find_database()).is_missing:
+        raise InputError(f"there is no database at {found.name}: check OBSERVATORY_DATABASE_URL")
+    return open_database()
+
+
 def open_database(url: str | None = None) -> Database:
     """The database at `url`, else the configured one, created or migrated if need be."""
-    database = Database(_parse(url or StorageSettings.load().database_url))
+    database = find_database(url)
+    if file := database.file:
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise StorageError(f"cannot make the folder {file.parent}: {error.strerror}") from None
     with database.read() as connection:
         if is_up_to_date(connection):
             return database
@@ -122,12 +144,7 @@ def _parse(text: str | None) -> URL:
         raise InputError(
             "OBSERVATORY_DATABASE_URL must be sqlite:///PATH or postgresql://USER@HOST/DATABASE"
         )
-    file = Path(str(url.database)).expanduser().resolve()
-    try:
-        file.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise StorageError(f"cannot make the folder {file.parent}: {error.strerror}") from None
-    return URL.create("sqlite", database=str(file))
+    return URL.create("sqlite", database=str(Path(str(url.database)).expanduser().resolve()))
 
 
 def _postgres(url: URL) -> Engine:

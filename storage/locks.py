@@ -4,10 +4,12 @@ import fcntl
 import os
 import socket
 import sys
+import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from enum import StrEnum
+from io import FileIO
 from pathlib import Path
 from typing import Final
 
@@ -25,13 +27,19 @@ class Lock(StrEnum):
 
     CYCLE = "running a cycle"
     SENDING = "sending requests"
-    FOLLOW_UP = "follow-up"
+    ENRICH = "enrich"
+    WAITING = "waiting"
+    LABEL = "label"
+    WEBHOOK = "webhook"
 
 
 _HOLDER_IS: Final[dict[str, str]] = {
     Lock.CYCLE: "running a cycle",
     Lock.SENDING: "sending requests",
-    Lock.FOLLOW_UP: "doing the work that follows a cycle",
+    Lock.ENRICH: "reading repositories' facts",
+    Lock.WAITING: "waiting to send requests",
+    Lock.LABEL: "labelling listings",
+    Lock.WEBHOOK: "posting to the webhook",
 }
 
 
@@ -50,9 +58,39 @@ def hold_lock(database: Database, activity: str) -> AbstractContextManager[Keep]
     command = " ".join(["observatory", *sys.argv[1:2]])  # later arguments may hold a secret
     holder = f"`{command}` (pid {os.getpid()} on {socket.gethostname()})"
     if database.file:
-        name = f"{database.file.name}-{activity.partition(' ')[0]}.lock"
-        return _file_lock(database.file.with_name(name), activity, holder)
+        return _file_lock(_lock_file(database.file, activity), activity, holder)
     return _advisory_lock(database, activity, holder)
+
+
+def is_held(database: Database, lock: Lock) -> bool:
+    """By any process, this one included."""
+    if not database.file:
+        with database.read() as connection:
+            return connection.execute(text(_HOLDER), _key(lock)).first() is not None
+    try:
+        with _lock_file(database.file, lock).open("rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def _lock_file(database: Path, activity: str) -> Path:
+    return database.with_name(f"{database.name}-{activity.partition(' ')[0]}.lock")
+
+
+def _key(activity: str) -> dict[str, int]:
+    return {"key": zlib.crc32(activity.encode()) >> 1}
+
+
+def _try_to_lock(file: FileIO) -> bool:
+    """Twice, because `is_held` takes the lock for a moment."""
+    for pause in (0, 0.02):
+        time.sleep(pause)
+        with suppress(BlockingIOError):
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+    return False
 
 
 @contextmanager
@@ -62,10 +100,8 @@ def _file_lock(path: Path, activity: str, holder: str) -> Iterator[Keep]:
     except OSError as error:
         raise StorageError(f"cannot open the lock {path}: {error.strerror}") from None
     with file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise Locked(activity, path.read_text(errors="replace")) from None
+        if not _try_to_lock(file):
+            raise Locked(activity, path.read_text(errors="replace"))
         with suppress(OSError):  # on a full disk the lock still holds
             file.truncate(0)
             file.write(holder.encode())
@@ -74,7 +110,7 @@ def _file_lock(path: Path, activity: str, holder: str) -> Iterator[Keep]:
 
 @contextmanager
 def _advisory_lock(database: Database, activity: str, holder: str) -> Iterator[Keep]:
-    key = {"key": zlib.crc32(activity.encode()) >> 1}
+    key = _key(activity)
     held: list[Connection] = []
 
     def keep() -> None:
