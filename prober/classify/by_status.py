@@ -4,9 +4,10 @@ from collections.abc import Container
 from dataclasses import dataclass
 from typing import Final
 
+from prober.classify.signals import signal_of
 from prober.classify.signatures import recognise
 from prober.http.replies import Reply
-from prober.outcomes import Reason, Signal
+from prober.outcomes import Outcome, Reason, Signal
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,4 +36,6 @@ def classify(reply: Reply) -> Verdict:
     if signature := recognise(reply):
         return Verdict(signature.reason, signature.vendor)
     reasons = (reason for statuses, reason in _BY_STATUS if reply.status in statuses)
-    return Verdict(next(reasons, Reason.SERVER_ERROR))
+    reason = next(reasons, Reason.SERVER_ERROR)
+    # A refusal has no signal, so that whatever is recognised also counts as having responded.
+    return Verdict(reason, signal=signal_of(reply) if reason.outcome is Outcome.RESPONDED else None)

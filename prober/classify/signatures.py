@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Final
 
+from common.decoding import page_text
 from prober.classify.markup import Element, Page, read_page
 from prober.http.replies import Reply
 from prober.outcomes import Reason
@@ -28,13 +29,17 @@ class Evidence:
         self.headers = reply.headers
         self.body = reply.body if len(reply.body) < SHORT_BODY else b""
 
+    @property
+    def text(self) -> str:
+        return page_text(self.body, self.headers.get("content-type"))
+
     @cached_property
     def page(self) -> Page:
         """Empty unless the body is a short page. A README served as text holds no markup."""
         content_type = self.headers.get("content-type", "html").lower()
         if self.status < 300 and "html" not in content_type:
             return Page()
-        page = read_page(self.body.decode(errors="replace"))
+        page = read_page(self.text)
         return page if len(page.text) <= SHORT_TEXT else Page()
 
     @cached_property
@@ -84,6 +89,12 @@ def header(name: str, *values: str, but: str = "") -> Marker:
     return Marker(test, header=name)
 
 
+def header_like(name: str, pattern: str) -> Marker:
+    """For a vendor whose values come in families."""
+    value = re.compile(rf"(^|,\s*)({pattern})\s*(,|$)", re.IGNORECASE)
+    return Marker(lambda seen: value.search(seen.headers[name]) is not None, header=name)
+
+
 def header_starting(prefix: str) -> Marker:
     return Marker(lambda seen: any(name.startswith(prefix) for name in seen.headers))
 
@@ -94,6 +105,10 @@ def title(text: str) -> Marker:
     return Marker(
         lambda seen: start in seen.body.lower() and seen.page.title.lower() == text.lower()
     )
+
+
+def shows(text: str) -> Marker:
+    return _mentioning(text, lambda seen: text in seen.page.text)
 
 
 def script_using(name: str) -> Marker:
@@ -154,6 +169,11 @@ def _is_imperva_notice(seen: Evidence) -> bool:
     return match(notice, seen.page.text) is not None
 
 
+def _is_cloudflare_notice(seen: Evidence) -> bool:
+    """Of a name that leads to no site. Its other numbered errors are about the visitor."""
+    return _CLOUDFLARE_NO_SITE.search(seen.page.text) is not None
+
+
 def _railway_notice(message: str) -> Marker:
     """An app may use the same words, so they count only in the forms of Railway's own pages."""
 
@@ -189,7 +209,9 @@ def platform(vendor: str, *markers: Marker, on: Container[int] | None = None) ->
 _BLANK: Final = Marker(_is_blank)
 _IMPERVA: Final = "/_Incapsula_Resource"
 _FASTLY: Final = "/_fs-ch-"
-_VERCEL_ERRORS: Final = ("deployment_not_found", "deployment_disabled", "deployment_paused")
+_CLOUDFLARE_NO_SITE: Final = re.compile(r"(^error code:|\bError) (1000|1001|1014|1042)\b")
+_RENDER_ERRORS: Final = r"no-server|no-deploy|suspend[\w-]*|[\w-]+-(error(-\d+)?|pending-wake)"
+_ERRORS: Final = range(400, 600)
 
 # The first match wins. Challenges lead, since one hides whatever is behind it.
 SIGNATURES: Final = (
@@ -222,14 +244,26 @@ SIGNATURES: Final = (
     challenge("Kasada", header_starting("x-kpsdk-"), on={403, 429}),
     challenge("Kasada", loads("/ips.js", "script"), on={403, 429}),
     platform("Cloudflare", header("server", "cloudflare"), on={*range(520, 527), 530}),
+    platform(
+        "Cloudflare",
+        header("server", "cloudflare"),
+        _mentioning("10", _is_cloudflare_notice),
+        on={403, 404, 409},
+    ),
     platform("ngrok", header("ngrok-error-code", but="err_ngrok_6024")),
-    platform("Vercel", header("x-vercel-error", *_VERCEL_ERRORS)),
-    platform("Render", header("x-render-routing", "no-server", "suspend-by-user")),
+    platform("Vercel", header_like("x-vercel-error", r"deployment_\w+")),
+    platform("Render", header_like("x-render-routing", _RENDER_ERRORS)),
+    platform("Azure", shows("Error 403 - This web app is stopped"), on={403}),
+    platform("Azure", shows("404 Web Site not found"), on={404}),
+    platform("Azure", shows("This Container App is stopped or does not exist"), on={404}),
+    platform("Azure", shows(":( Application Error"), on={503}),
     platform("Railway", header("x-railway-fallback", "true")),
     platform("Railway", _railway_notice("Application not found"), on={404}),
     platform("Railway", _railway_notice("Application failed to respond"), on={502}),
     platform("Heroku", loads("herokucdn.com/error-pages/no-such-app.html", "iframe")),
     platform("Heroku", loads("herokucdn.com/error-pages/application-error.html", "iframe")),
+    platform("Heroku", loads("herokucdn.com/error-pages/maintenance-mode.html", "iframe")),
+    platform("Netlify", shows("This site was paused as it reached its usage limits"), on=_ERRORS),
     platform("Netlify", starts_with("Not Found - Request ID:"), on={404}),
     platform("GitHub Pages", title("Site not found \N{MIDDLE DOT} GitHub Pages"), on={404}),
 )

@@ -52,12 +52,30 @@ CHALLENGES = [  # vendor, status, body, headers
     ("Kasada", 429, '<script src="/1/2/ips.js?k=1"></script>', {}),
 ]
 HEROKU = '<iframe src="//www.herokucdn.com/error-pages/{}.html"></iframe>'
+AZURE = "<title>Web App - Unavailable</title><h1>{}</h1>"
+RENDER = (
+    *("suspend", "no-deploy", "dynamic-paid-error", "dynamic-hibernate-error-503"),
+    *("hibernate-wake-error", "hibernate-pending-wake"),
+)
 PLATFORM_ERRORS = [
     *[("Cloudflare", status, "", CLOUDFLARE) for status in (*range(520, 527), 530)],
     ("ngrok", 404, "", {"ngrok-error-code": "ERR_NGROK_3200"}),
     ("Vercel", 404, "", {"x-vercel-error": "DEPLOYMENT_NOT_FOUND"}),
     ("Vercel", 402, "", {"x-vercel-error": "DEPLOYMENT_DISABLED"}),
     ("Vercel", 503, "", {"x-vercel-error": "DEPLOYMENT_PAUSED"}),
+    ("Vercel", 403, "", {"x-vercel-error": "DEPLOYMENT_BLOCKED"}),
+    ("Vercel", 410, "", {"x-vercel-error": "DEPLOYMENT_DELETED"}),
+    ("Vercel", 303, "", {"x-vercel-error": "DEPLOYMENT_NOT_READY_REDIRECTING"}),
+    ("Cloudflare", 404, "error code: 1042", CLOUDFLARE),
+    ("Cloudflare", 409, "<h1><span>Error</span><span>1001</span></h1>", CLOUDFLARE),
+    ("Cloudflare", 403, "error code: 1014", CLOUDFLARE),
+    ("Azure", 403, AZURE.format("Error 403 - This web app is stopped."), {}),
+    ("Azure", 404, "<h1>404 Web Site not found.</h1>", {}),
+    ("Azure", 404, "<h1>Error 404 - This Container App is stopped or does not exist.</h1>", {}),
+    ("Azure", 503, "<h1>:( Application Error</h1>", {}),
+    ("Heroku", 503, HEROKU.format("maintenance-mode"), {}),
+    ("Netlify", 503, "<p>This site was paused as it reached its usage limits.</p>", {}),
+    *[("Render", 503, "", {"x-render-routing": value}) for value in RENDER],
     ("Render", 404, "", {"x-render-routing": "no-server"}),
     ("Render", 503, "", {"x-render-routing": "suspend-by-user"}),
     ("Railway", 404, "", {"x-railway-fallback": "true"}),
@@ -95,6 +113,9 @@ LOOK_ALIKES = [  # the reason that it keeps, status, body, headers
     ("ok", 200, "", {"ngrok-error-code": "ERR_NGROK_6024"}),
     ("forbidden", 403, "<title>Access to this page has been denied</title>", {}),
     ("forbidden", 403, "", {"x-vercel-mitigated": "deny"}),
+    ("forbidden", 403, AZURE.format("Error 403 - Forbidden"), {}),
+    ("forbidden", 403, "error code: 1020", CLOUDFLARE),
+    ("not_found", 404, "error code: 1042", {}),
     ("rate_limited", 429, "", {"x-render-routing": "hibernate-rate-limited"}),
     ("not_found", 404, "", {"x-vercel-error": "NOT_FOUND", "fly-request-id": "1"}),
     ("not_found", 404, '{"detail": "Application not found"}', {}),
