@@ -1,13 +1,11 @@
 """Which hosts share an owner's servers, and which names a hosting platform hands out."""
 
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
-from typing import Final
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Final
 
-from tldextract import TLDExtract
-
-# The bundled list, never downloaded. Its private part is left out, so `vercel.app` is one domain.
-_SUFFIXES: Final = TLDExtract(cache_dir=None, suffix_list_urls=())
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
 
 # The domains under which each platform serves its customers. A platform's own site is not here.
 PLATFORMS: Final[Mapping[str, tuple[str, ...]]] = {
@@ -66,9 +64,10 @@ _PLATFORM_BY_DOMAIN: Final = {
 def registrable_domain(host: str) -> str:
     """An unlisted last label counts as a suffix, by the list's default rule: `acme.test`.
 
-    An IP address, a single label and a bare suffix are each their own.
+    An IP address, a single label and a bare suffix are each their own. The list's private part is
+    left out, so `vercel.app` is one domain.
     """
-    parts = _SUFFIXES.extract_str(host)
+    parts = _suffixes().extract_str(host)
     if parts.suffix:
         return parts.top_domain_under_public_suffix or host
     if parts.ipv4 or parts.ipv6:
@@ -92,5 +91,13 @@ def is_handed_out(host: str) -> bool:
     """Whether a platform, or a service on the suffix list's private part, gives out this name."""
     if platform_of(host.partition(".")[2]):
         return True
-    parts = _SUFFIXES.extract_str(host, include_psl_private_domains=True)
+    parts = _suffixes().extract_str(host, include_psl_private_domains=True)
     return parts.is_private and bool(parts.domain)
+
+
+@cache
+def _suffixes() -> "TLDExtract":
+    """The bundled list, never downloaded. Its import is slow, and most commands never need it."""
+    from tldextract import TLDExtract
+
+    return TLDExtract(cache_dir=None, suffix_list_urls=())

@@ -1,8 +1,15 @@
-"""The stored census, joined with all that is known of it and scored, for `rank` and the site."""
+"""The stored census, joined with all that is known of it and scored, for `rank` and the site.
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+Some rules look across listings. `overview_of` gathers what they need in one walk, and after that
+any batch of listings, or a single one, can be scored without the rest.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
+from itertools import islice
 from typing import Any, Final
 
 from sqlalchemy import Connection, select
@@ -11,19 +18,26 @@ from census.listing import Listing
 from common.errors import ObservatoryError
 from prober.do_not_list import DoNotList
 from scoring.quality import facts as known
+from scoring.quality import projects
 from scoring.quality.github import day_of
 from scoring.quality.item import Item
 from scoring.quality.licenses import license_class
-from scoring.quality.official import official_rule
+from scoring.quality.official import SAME_PROJECT, official_rule
 from scoring.quality.score import Scored, score_items
+from scoring.quality.signals import Peaks
 from storage.feedback import Feedback
 from storage.marks import Marks, all_marks
-from storage.repositories import Repository, all_repositories
+from storage.repositories import Repository, repositories_named
 from storage.snapshots import UNSPECIFIED_KIND, Snapshot, current_snapshot
 from storage.tables import listings
 
 Shown = Sequence[tuple[str, Listing]]  # each with its slug
+# What other listings tell of one, as JSON: `same_project`, `unlisted` and `searched`.
+Context = dict[str, Any]
 _NO_MARKS: Final = Marks()
+_BATCH: Final = 2000
+_SEARCHED: Final = ("stars", "forks", "archived", "license", "pushed_at")
+_URL_IN_TEXT: Final = re.compile(r"https?://[^\s'\"]+")
 
 
 @dataclass(slots=True)
@@ -34,6 +48,8 @@ class Ranked:
     official_rule: str | None
     repository: Repository | None  # where its GitHub facts came from
     marks: Marks
+    context: Context | None = None  # for `rank_alone`
+    borrows_repository: bool = False  # it names one that it is not known to own
 
     @property
     def is_featured(self) -> bool:
@@ -43,67 +59,142 @@ class Ranked:
         return self.marks.featured_reason is not None and not retired
 
 
+@dataclass
+class Overview:
+    """What scoring a listing needs to know of the others. Marks and dates play no part in it."""
+
+    searched_at: datetime | None
+    registry_read: bool
+    peaks: dict[str, Peaks] = field(default_factory=dict)  # by type
+    official: projects.OfficialProjects = field(default_factory=projects.OfficialProjects)
+    registered: set[str] = field(default_factory=set)  # repositories that registry entries name
+    searched: dict[str, tuple[Any, ...]] = field(default_factory=dict)  # by repository
+
+    def search_result(self, name: str | None) -> dict[str, Any] | None:
+        if not (self.searched_at and name in self.searched):
+            return None
+        found = zip(_SEARCHED, self.searched[name], strict=True)
+        return {"at": self.searched_at.isoformat(), **dict(found)}
+
+
+class _Read:
+    """What one listing says of itself."""
+
+    __slots__ = "facts", "fetched", "listing", "named", "namespace", "own", "owns_url", "slug"
+
+    def __init__(self, slug: str, listing: Listing, do_not_list: DoNotList) -> None:
+        self.slug, self.listing, self.facts = slug, listing, listing.facts or {}
+        self.namespace = known.namespace_of(listing.name, listing.source)
+        self.named = project_shown(listing, do_not_list)
+        self.own = _unless_borrowed(self.named, listing)
+        self.owns_url = projects.owns_url(self.namespace, listing.url)
+        self.fetched: Repository | None = None
+
+    @property
+    def on_github(self) -> str | None:
+        return self.own.on_github if self.own else None
+
+    @property
+    def kind(self) -> str:
+        return self.listing.kind or UNSPECIFIED_KIND
+
+    def rule(self, editor_says: bool | None = None) -> str | None:
+        # A list's mark was given to the listing's URL, so the project there is the one judged.
+        at_url = "repository" in self.facts and known.project_of(self.listing.url, {})
+        judged = (self.owns_url and at_url) or self.own
+        marks = self.facts if self.owns_url else {}
+        name = self.listing.name or ""
+        return official_rule(known.evidence_of(name, self.namespace, judged, marks, editor_says))
+
+    def project_keys(self) -> list[str]:
+        moved_to = self.fetched.moved_to if self.fetched else None
+        keys = [projects.project_key(self.own, moved_to)] if self.own else []
+        if self.owns_url and (not self.named or "repository" in self.facts):
+            if at_url := known.project_of(self.listing.url, {}):
+                keys += [projects.project_key(at_url)] if at_url != self.own else []
+            elif key := projects.site_key(self.listing.url):
+                keys.append(key)
+        return keys
+
+
 def shown_listings(connection: Connection, removed: DoNotList) -> tuple[Snapshot, Shown]:
     """The current census, less what the do-not-list covers."""
+    snapshot = snapshot_to_rank(connection)
+    return snapshot, list(walk_shown(connection, snapshot, removed))
+
+
+def snapshot_to_rank(connection: Connection) -> Snapshot:
     if (snapshot := current_snapshot(connection)) is None:
         raise ObservatoryError("no census is stored: run `observatory collect` or `import` first")
+    return snapshot
+
+
+def walk_shown(
+    connection: Connection, snapshot: Snapshot, do_not_list: DoNotList
+) -> Iterator[tuple[str, Listing]]:
+    """In the census's order, holding a page at a time. The connection stays free for other use."""
     names = "slug", "url", "name", "description", "source", "kind", "listed_id", "category", "facts"
     query = select(*listings.c[names]).where(listings.c.snapshot_id == snapshot.id)
-    rows = connection.execute(query.order_by(listings.c.position))
-    found = ((slug, Listing(*fields)) for slug, *fields in rows)
-    return snapshot, [(slug, x) for slug, x in found if not removed.blocks_listing(x.name, x.url)]
+    for first in range(1, snapshot.listings + 1, _BATCH):
+        page = query.where(listings.c.position.between(first, first + _BATCH - 1))
+        for slug, *fields in connection.execute(page.order_by(listings.c.position)).all():
+            listing = Listing(*fields)
+            if not do_not_list.blocks_listing(listing.name, listing.url):
+                yield slug, listing
 
 
 def project_shown(listing: Listing, removed: DoNotList) -> known.Project | None:
-    """A listing's repository, unless the do-not-list covers that."""
+    """The repository that a listing names, unless the do-not-list covers that."""
     project = known.project_of(listing.url, listing.facts or {})
     if project and removed and removed.blocks_url(f"https://{project.forge}/{project.name}"):
         return None
     return project
 
 
+def own_project(listing: Listing, do_not_list: DoNotList) -> known.Project | None:
+    """The repository whose facts count for a listing."""
+    return _unless_borrowed(project_shown(listing, do_not_list), listing)
+
+
 def rank_stored(
     connection: Connection, snapshot: Snapshot, shown: Shown, removed: DoNotList, as_of: date
 ) -> list[Ranked]:
     """In the census's order, and as yet without ratings and reports."""
-    projects = [project_shown(listing, removed) for _, listing in shown]
-    pairs = [(listing, project) for (_, listing), project in zip(shown, projects, strict=True)]
-    repositories = {
-        name: found
-        for name, found in _with_search_results(
-            all_repositories(connection), pairs, snapshot
-        ).items()
-        if not (found.moved_to and removed.blocks_url(f"https://github.com/{found.moved_to}"))
-    }
-    marks = all_marks(connection)
-    registered = {p.name for x, p in pairs if p and x.source == known.REGISTRY_SOURCE}
-    registry_read = _collected_at(snapshot, known.REGISTRY_SOURCE) is not None
-    items, details = [], []
-    for (slug, listing), project in zip(shown, projects, strict=True):
-        facts, chosen = listing.facts or {}, marks.get(slug, _NO_MARKS)
-        namespace = known.namespace_of(listing.name, listing.source)
-        # A list's mark was given to the listing's URL, so the project there is the one judged.
-        judged = ("repository" in facts and known.project_of(listing.url, {})) or project
-        rule = official_rule(
-            known.evidence_of(listing.name or "", namespace, judged, facts, chosen.official)
-        )
-        item = Item(listing.name or listing.url or slug, listing.kind or UNSPECIFIED_KIND)
-        item.description, item.official = listing.description, rule is not None
-        known.add_source_facts(item, namespace, project, facts)
-        if removed and any(removed.blocks_url(x.get("url")) for x in facts.get("remotes", ())):
-            item.install_snippet = None  # it would spell out that address
-        # Without facts, the listing came from a file, which cannot say what was looked for.
-        looked_for = registry_read and facts and item.type == "mcp_server"
-        entered = namespace or item.registry or (project and project.name in registered)
-        if looked_for and not entered:
-            item.registry, item.verified_namespace = "unlisted", False
-        repository = repositories.get(project.on_github or "") if project else None
-        if repository:
-            _add_repository_facts(item, repository)
-        items.append(item)
-        details.append((rule, repository, chosen))
-    scores = zip(shown, score_items(items, as_of), details, strict=True)
-    return [Ranked(slug, listing, scored, *rest) for (slug, listing), scored, rest in scores]
+    read = _read(connection, shown, removed)
+    return _rank(connection, _overview(connection, snapshot, read, removed), read, removed, as_of)
+
+
+def overview_of(
+    connection: Connection,
+    snapshot: Snapshot,
+    shown: Iterable[tuple[str, Listing]],
+    do_not_list: DoNotList,
+) -> Overview:
+    remaining = iter(shown)
+    batches = iter(lambda: list(islice(remaining, _BATCH)), [])
+    read = (one for batch in batches for one in _read(connection, batch, do_not_list))
+    return _overview(connection, snapshot, read, do_not_list)
+
+
+def rank_some(
+    connection: Connection, overview: Overview, shown: Shown, do_not_list: DoNotList, as_of: date
+) -> list[Ranked]:
+    """Any of the listings that the overview was made from, as `rank_stored` would score them."""
+    return _rank(connection, overview, _read(connection, shown, do_not_list), do_not_list, as_of)
+
+
+def rank_alone(
+    connection: Connection,
+    slug: str,
+    listing: Listing,
+    context: Context | None,
+    peaks: Peaks,
+    do_not_list: DoNotList,
+    as_of: date,
+) -> Ranked:
+    """One listing again, from the `context` and its type's `peaks` of an earlier ranking."""
+    [read] = _read(connection, [(slug, listing)], do_not_list)
+    return _score(connection, [(read, context or {})], {read.kind: peaks}, do_not_list, as_of)[0]
 
 
 def with_feedback(ranked: Sequence[Ranked], feedback: Feedback) -> list[Ranked]:
@@ -121,36 +212,141 @@ def with_feedback(ranked: Sequence[Ranked], feedback: Feedback) -> list[Ranked]:
     return [again.get(one.slug, one) for one in ranked]
 
 
-def _add_repository_facts(item: Item, repository: Repository) -> None:
-    item.repository = repository.moved_to or repository.name
-    item.stars, item.forks = repository.stars, repository.forks
-    item.pushed_at, item.released_at = repository.pushed_at, repository.released_at
-    item.archived, item.license = repository.archived, license_class(repository.license)
+def _unless_borrowed(project: known.Project | None, listing: Listing) -> known.Project | None:
+    borrowed = project and projects.is_borrowed(project, listing.name, listing.source, listing.url)
+    return None if borrowed else project
 
 
-def _with_search_results(
-    fetched: Mapping[str, Repository],
-    pairs: Iterable[tuple[Listing, known.Project | None]],
-    snapshot: Snapshot,
-) -> Mapping[str, Repository]:
+def _read(connection: Connection, shown: Shown, do_not_list: DoNotList) -> list[_Read]:
+    read = [_Read(slug, listing, do_not_list) for slug, listing in shown]
+    fetched = repositories_named(connection, filter(None, (one.on_github for one in read)))
+    for one in read:
+        one.fetched = fetched.get(one.on_github or "")
+    return read
+
+
+def _overview(
+    connection: Connection, snapshot: Snapshot, read: Iterable[_Read], do_not_list: DoNotList
+) -> Overview:
+    registry_read = _collected_at(snapshot, known.REGISTRY_SOURCE) is not None
+    overview = Overview(_collected_at(snapshot, "github"), registry_read)
+    names_by_kind: defaultdict[str, set[str]] = defaultdict(set)
+    for one in read:
+        names = names_by_kind[one.kind]
+        if name := one.on_github:
+            names.add(name)
+        if one.named and one.listing.source == known.REGISTRY_SOURCE:
+            overview.registered.add(one.named.name)
+        # A search result is merged into a listing by URL, whatever repository that one names.
+        found = "stars" in one.facts and (known.project_of(one.listing.url, {}) or one.own)
+        if found and found.on_github:
+            overview.searched[found.name] = tuple(map(one.facts.get, _SEARCHED))
+        official = one.rule() is not None
+        if official or "repository" in one.facts:  # otherwise it has one key, and joins nothing
+            overview.official.add(one.project_keys(), official=official)
+    for kind, names in names_by_kind.items():
+        overview.peaks[kind] = _peaks(connection, overview, list(names), do_not_list)
+    return overview
+
+
+def _peaks(
+    connection: Connection, overview: Overview, names: Sequence[str], do_not_list: DoNotList
+) -> Peaks:
+    stars = forks = 0
+    for start in range(0, len(names), _BATCH):
+        fetched = repositories_named(connection, batch := names[start : start + _BATCH])
+        for name in batch:
+            if found := _latest(name, fetched.get(name), overview.search_result(name), do_not_list):
+                stars, forks = max(stars, found.stars or 0), max(forks, found.forks or 0)
+    return Peaks(stars, forks)
+
+
+def _rank(
+    connection: Connection,
+    overview: Overview,
+    read: Sequence[_Read],
+    do_not_list: DoNotList,
+    as_of: date,
+) -> list[Ranked]:
+    pairs = [(one, _context(one, overview)) for one in read]
+    return _score(connection, pairs, overview.peaks, do_not_list, as_of)
+
+
+def _context(one: _Read, overview: Overview) -> Context:
+    # Without facts, the listing came from a file, which cannot say what was looked for.
+    looked_for = overview.registry_read and one.facts and one.kind == "mcp_server"
+    context = {
+        "same_project": overview.official.has_any(one.project_keys()),
+        "unlisted": bool(looked_for) and not (one.named and one.named.name in overview.registered),
+        "searched": overview.search_result(one.on_github),
+    }
+    return {key: value for key, value in context.items() if value}
+
+
+def _score(
+    connection: Connection,
+    pairs: Sequence[tuple[_Read, Context]],
+    peaks: Mapping[str, Peaks],
+    do_not_list: DoNotList,
+    as_of: date,
+) -> list[Ranked]:
+    marks = all_marks(connection)
+    items, details = [], []
+    for one, context in pairs:
+        chosen = marks.get(one.slug, _NO_MARKS)
+        rule = one.rule(chosen.official)
+        if rule is None and chosen.official is None and context.get("same_project"):
+            rule = SAME_PROJECT
+        repository = _latest(one.on_github, one.fetched, context.get("searched"), do_not_list)
+        item = _item(one, repository, do_not_list)
+        item.official = rule is not None
+        if context.get("unlisted") and not item.registry:
+            item.registry, item.verified_namespace = "unlisted", False
+        items.append(item)
+        details.append((rule, repository, chosen, context or None, one.named is not one.own))
+    scores = zip(pairs, score_items(items, as_of, peaks), details, strict=True)
+    return [Ranked(one.slug, one.listing, scored, *rest) for (one, _), scored, rest in scores]
+
+
+def _item(one: _Read, repository: Repository | None, do_not_list: DoNotList) -> Item:
+    listing = one.listing
+    item = Item(listing.name or listing.url or one.slug, one.kind, description=listing.description)
+    known.add_source_facts(item, one.namespace, one.named, one.facts)
+    if not one.own:
+        item.repository = None
+    if listing.source == known.REGISTRY_SOURCE:  # a census file does not carry the status
+        item.registry = item.registry or "active"
+    if do_not_list and item.install_snippet:
+        remotes = (remote.get("url") for remote in one.facts.get("remotes", ()))
+        if any(map(do_not_list.blocks_url, [*remotes, *_URL_IN_TEXT.findall(item.install_snippet)])):
+            item.install_snippet = None  # it would spell out that address
+    if repository:
+        item.repository = repository.moved_to or repository.name
+        item.stars, item.forks = repository.stars, repository.forks
+        item.pushed_at, item.released_at = repository.pushed_at, repository.released_at
+        item.archived, item.license = repository.archived, license_class(repository.license)
+    return item
+
+
+def _latest(
+    name: str | None,
+    fetched: Repository | None,
+    searched: Mapping[str, Any] | None,
+    do_not_list: DoNotList,
+) -> Repository | None:
     """GitHub's topic search gives all but the release. The later reading counts."""
-    if (searched_at := _collected_at(snapshot, "github")) is None:
+    moved_to = fetched and fetched.moved_to
+    if moved_to and do_not_list.blocks_url(f"https://github.com/{moved_to}"):
+        return None
+    if not (name and searched):
         return fetched
-    merged = dict(fetched)
-    for listing, project in pairs:
-        if project and project.on_github and listing.facts and "stars" in listing.facts:
-            before = fetched.get(project.name, Repository(project.name, searched_at, failed=True))
-            answered_at = before.facts_at if before.failed else before.tried_at
-            if answered_at is None or answered_at < searched_at:
-                merged[project.name] = replace(
-                    before, facts_at=searched_at, **_found(listing.facts)
-                )
-    return merged
-
-
-def _found(facts: known.Facts) -> dict[str, Any]:
-    plain = {name: facts.get(name) for name in ("stars", "forks", "archived", "license")}
-    return {**plain, "pushed_at": day_of(facts.get("pushed_at"))}
+    searched_at = datetime.fromisoformat(searched["at"])
+    before = fetched or Repository(name, searched_at, failed=True)
+    answered_at = before.facts_at if before.failed else before.tried_at
+    if answered_at is not None and answered_at >= searched_at:
+        return before
+    found = {key: searched[key] for key in _SEARCHED} | {"pushed_at": day_of(searched["pushed_at"])}
+    return replace(before, facts_at=searched_at, **found)
 
 
 def _collected_at(snapshot: Snapshot, source: str) -> datetime | None:

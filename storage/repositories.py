@@ -1,6 +1,6 @@
 """What GitHub last said of each repository. It outlives snapshots, so it is fetched only once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date, datetime
 from typing import Final
@@ -12,6 +12,7 @@ from storage.state import recall, remember
 from storage.tables import Moment, metadata
 
 _REVISION: Final = "repository_facts_revision"
+_NAMES_PER_QUERY: Final = 2000
 
 repositories: Final = Table(
     "repositories",
@@ -51,6 +52,16 @@ class Repository:
 
 def all_repositories(connection: Connection) -> dict[str, Repository]:
     return {row[0]: Repository(*row) for row in connection.execute(select(repositories))}
+
+
+def repositories_named(connection: Connection, names: Iterable[str]) -> dict[str, Repository]:
+    """Those of them that have been tried."""
+    wanted, found = list(set(names)), {}
+    for start in range(0, len(wanted), _NAMES_PER_QUERY):
+        some = repositories.c.name.in_(wanted[start : start + _NAMES_PER_QUERY])
+        for row in connection.execute(select(repositories).where(some)):
+            found[row[0]] = Repository(*row)
+    return found
 
 
 def save_repositories(connection: Connection, found: Sequence[Repository]) -> None:

@@ -6,7 +6,8 @@ from typing import Any, Final, NamedTuple
 
 from prober.urls import FORGE_PAGES, FORGES
 from scoring.quality.item import Item
-from scoring.quality.official import Evidence, verified_domain
+from scoring.quality.official import Evidence
+from scoring.quality.ownership import verified_domain
 
 Facts = Mapping[str, Any]
 REGISTRY_SOURCE: Final = "mcp_registry"
@@ -21,6 +22,10 @@ class Project(NamedTuple):
     forge: str
     name: str  # owner/name, in lower case
     path: str  # what follows it in the URL
+
+    @property
+    def owner(self) -> str:
+        return self.name.partition("/")[0]
 
     @property
     def on_github(self) -> str | None:
@@ -77,7 +82,7 @@ def add_source_facts(
         item.hosting = "remote"
     item.needs_network = True if item.hosting == "remote" else facts.get("needs_network")
     if item.install_snippet and (packages or not remotes):
-        item.one_command = True
+        item.one_command = facts.get("one_command", True)
     # A route that declares no secret may still ask for OAuth, so that proves nothing.
     ways = [*(packages or ()), *(remotes or ())]
     if ways and all(way.get("needs_secret") for way in ways):

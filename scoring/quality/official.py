@@ -1,11 +1,14 @@
-"""The six rules by which a listing is Official: published by the company behind the service."""
+"""The rules by which a listing is Official: published by the company behind the service."""
 
 import re
 from dataclasses import dataclass
 from typing import Final
 
-from scoring.quality.vendors import Vendor, comparable, vendor_named, vendor_of
+from scoring.quality.ownership import brand_of, is_vendors, owns_repository
+from scoring.quality.ownership import verified_domain as verified_domain
+from scoring.quality.vendors import comparable, vendor_of
 
+SAME_PROJECT: Final = "same_project"
 RULES: Final = {
     "editor": "An editor says so",
     "flagged": "The list punkpeye/awesome-mcp-servers flags it as official",
@@ -14,11 +17,14 @@ RULES: Final = {
         '"Official skills by" heading'
     ),
     "reference_server": "It is a reference server in modelcontextprotocol/servers",
-    "verified_domain": "The domain that the MCP Registry verified for it is the vendor's",
+    "verified_domain": (
+        "The domain that the MCP Registry verified for it is the vendor's own, and not a name "
+        "that a platform hands out"
+    ),
     "repository_owner": "Its repository's owner has the vendor's name",
+    SAME_PROJECT: "The rules make another listing of the same project Official",
 }
 _REFERENCE_PATH: Final = re.compile(r"(tree|blob)/[^/]+/src/[^/]+.*")
-_SECOND_LEVELS: Final = frozenset({"co", "com", "org", "net", "ac", "gov"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,21 +56,14 @@ def official_rule(evidence: Evidence) -> str | None:
     domain = verified_domain(evidence.namespace)
     if not (domain or repository):
         return None
-    vendor = vendor_of(evidence.name.rpartition("/")[2], _brand(domain) if domain else "")
+    vendor = vendor_of(evidence.name.rpartition("/")[2], brand_of(domain) if domain else "")
     if vendor is None:
         return None
-    if domain and _belongs_to(domain, vendor):
+    if domain and is_vendors(domain, vendor):
         return "verified_domain"
     if repository and comparable(repository.partition("/")[0]) == comparable(vendor.name):
         return "repository_owner"
     return None
-
-
-def verified_domain(namespace: str | None) -> str | None:
-    """`com.acme` stands for acme.com. `io.github.acme` proves an account, and no domain."""
-    if not namespace or namespace.lower().startswith(("io.github.", "io.gitlab.")):
-        return None
-    return ".".join(reversed(namespace.lower().split(".")))
 
 
 def _own_repository(evidence: Evidence) -> str | None:
@@ -72,21 +71,4 @@ def _own_repository(evidence: Evidence) -> str | None:
     repository = evidence.repository and evidence.repository.lower()
     if not repository or not evidence.namespace:
         return repository
-    if (domain := verified_domain(evidence.namespace)) is None:
-        account = evidence.namespace.lower().removeprefix("io.github.")
-        return repository if repository.startswith(f"{account}/") else None
-    return repository if _belongs_to(domain, vendor_named(repository.partition("/")[0])) else None
-
-
-def _belongs_to(domain: str, vendor: Vendor) -> bool:
-    if vendor.domains:
-        return any(f".{domain}".endswith(f".{own}") for own in vendor.domains)
-    return comparable(_brand(domain)) == comparable(vendor.name)
-
-
-def _brand(domain: str) -> str:
-    """The `acme` of mcp.acme.com and of acme.co.uk."""
-    labels = domain.split(".")[:-1]
-    if len(labels) > 1 and labels[-1] in _SECOND_LEVELS:
-        labels.pop()
-    return labels[-1] if labels else ""
+    return repository if owns_repository(evidence.namespace, "github.com", repository) else None

@@ -30,7 +30,7 @@ _KNOWN: Final = (
     ("Figma", "figma.com", ""),
     ("GitHub", "github.com", ""),
     ("GitLab", "gitlab.com", ""),
-    ("Google", "google.com", "gmail youtube bigquery firebase"),
+    ("Google", "google.com googleapis.com", "gmail youtube bigquery firebase googleapis"),
     ("Grafana", "grafana.com", ""),
     ("HashiCorp", "hashicorp.com", "terraform"),
     ("HubSpot", "hubspot.com", ""),

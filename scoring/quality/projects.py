@@ -1,0 +1,69 @@
+"""Which project a listing is of, so that listings of one project agree on their maker."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Final
+
+from prober.urls import Url, parse_listed
+from scoring.quality.facts import Facts, Project, namespace_of, project_of
+from scoring.quality.ownership import is_account_of, owns_repository, owns_site
+
+_OPEN_REGISTRY: Final = "a2a_registry"  # anyone may enter an agent, and proves nothing
+_NOT_THE_FOLDER: Final = re.compile(r"^(tree|blob)/[^/]+/?|(^|/)(readme|skill)\.md$", re.IGNORECASE)
+
+
+def is_borrowed(project: Project, name: str | None, source: str | None, url: str | None) -> bool:
+    """Whether a registry's entry names this repository without showing that it is its own."""
+    if namespace := namespace_of(name, source):
+        return not owns_repository(namespace, project.forge, project.name)
+    if source == _OPEN_REGISTRY and project != project_of(url, {}):
+        agent = parse_listed(url)
+        return not (isinstance(agent, Url) and is_account_of(project.owner, agent.host))
+    return False
+
+
+def owns_url(namespace: str | None, url: str | None) -> bool:
+    """Whether what others say of a URL holds for the listing that has it."""
+    if namespace is None:
+        return True
+    if project := project_of(url, {}):
+        return owns_repository(namespace, project.forge, project.name)
+    site = parse_listed(url)
+    return isinstance(site, Url) and owns_site(namespace, site.host)
+
+
+def has_official_mark(facts: Facts) -> bool:
+    return any(x.get("official_mark") or x.get("official_heading") for x in facts.get("lists", ()))
+
+
+def project_key(project: Project, moved_to: str | None = None) -> str:
+    """A folder is a project of its own, on any branch: one repository may hold many."""
+    folder = _NOT_THE_FOLDER.sub("", project.path.strip("/"))
+    return f"{project.forge}/{moved_to or project.name}/{folder}"
+
+
+def site_key(url: str | None) -> str | None:
+    site = parse_listed(url)
+    return site.key.partition("://")[2].removeprefix("www.") if isinstance(site, Url) else None
+
+
+class OfficialProjects:
+    """The keys of the projects that have an Official listing. A listing joins all of its keys."""
+
+    def __init__(self) -> None:
+        self._official: set[str] = set()
+        self._joined: defaultdict[str, list[str]] = defaultdict(list)
+
+    def add(self, keys: Sequence[str], *, official: bool) -> None:
+        if official or self.has_any(keys):
+            reached = list(keys)
+            while reached:
+                self._official.add(key := reached.pop())
+                reached += self._joined.pop(key, ())
+        elif len(keys) > 1:
+            for key in keys:
+                self._joined[key] += keys
+
+    def has_any(self, keys: Sequence[str]) -> bool:
+        return not self._official.isdisjoint(keys)
