@@ -6,7 +6,7 @@ any batch of listings, or a single one, can be scored without the rest.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime
 from itertools import islice
@@ -15,6 +15,7 @@ from typing import Any, Final
 from sqlalchemy import Connection, select
 
 from census.listing import Listing
+from census.withholding import shown_listing
 from common.errors import ObservatoryError
 from prober.do_not_list import DoNotList
 from scoring.quality import facts as known
@@ -22,13 +23,13 @@ from scoring.quality import projects
 from scoring.quality.github import day_of
 from scoring.quality.item import Item
 from scoring.quality.licenses import license_class
-from scoring.quality.official import SAME_PROJECT, official_rule
+from scoring.quality.official import SAME_PROJECT, Evidence, official_rule
 from scoring.quality.score import Scored, score_items
-from scoring.quality.signals import Peaks
+from scoring.quality.signals import Peaks, peaks_by_type
 from storage.feedback import Feedback
 from storage.marks import Marks, all_marks
 from storage.repositories import Repository, repositories_named
-from storage.snapshots import UNSPECIFIED_KIND, Snapshot, current_snapshot
+from storage.snapshots import UNSPECIFIED_KIND, Snapshot, current_snapshot, stored_listings
 from storage.tables import listings
 
 Shown = Sequence[tuple[str, Listing]]  # each with its slug
@@ -48,7 +49,7 @@ class Ranked:
     official_rule: str | None
     repository: Repository | None  # where its GitHub facts came from
     marks: Marks
-    context: Context | None = None  # for `rank_alone`
+    context: Context | None = None  # for `rank_again`
     borrows_repository: bool = False  # it names one that it is not known to own
 
     @property
@@ -80,15 +81,16 @@ class Overview:
 class _Read:
     """What one listing says of itself."""
 
-    __slots__ = "facts", "fetched", "listing", "named", "namespace", "own", "owns_url", "slug"
+    __slots__ = "at_url", "facts", "fetched", "listing", "named", "namespace", "own", "rule", "slug"
 
     def __init__(self, slug: str, listing: Listing, do_not_list: DoNotList) -> None:
         self.slug, self.listing, self.facts = slug, listing, listing.facts or {}
         self.namespace = known.namespace_of(listing.name, listing.source)
         self.named = project_shown(listing, do_not_list)
         self.own = _unless_borrowed(self.named, listing)
-        self.owns_url = projects.owns_url(self.namespace, listing.url)
+        self.at_url = known.project_of(listing.url, {}) if self.facts else self.named
         self.fetched: Repository | None = None
+        self.rule = self._rule()
 
     @property
     def on_github(self) -> str | None:
@@ -98,23 +100,25 @@ class _Read:
     def kind(self) -> str:
         return self.listing.kind or UNSPECIFIED_KIND
 
-    def rule(self, editor_says: bool | None = None) -> str | None:
-        # A list's mark was given to the listing's URL, so the project there is the one judged.
-        at_url = "repository" in self.facts and known.project_of(self.listing.url, {})
-        judged = (self.owns_url and at_url) or self.own
-        marks = self.facts if self.owns_url else {}
-        name = self.listing.name or ""
-        return official_rule(known.evidence_of(name, self.namespace, judged, marks, editor_says))
-
-    def project_keys(self) -> list[str]:
+    def project_keys(self, among: Container[str] | None = None) -> list[str]:
+        """Those of its repository and its URL, as far as they are its own."""
         moved_to = self.fetched.moved_to if self.fetched else None
         keys = [projects.project_key(self.own, moved_to)] if self.own else []
-        if self.owns_url and (not self.named or "repository" in self.facts):
-            if at_url := known.project_of(self.listing.url, {}):
-                keys += [projects.project_key(at_url)] if at_url != self.own else []
-            elif key := projects.site_key(self.listing.url):
-                keys.append(key)
+        if self.at_url and self.at_url == self.named:
+            return keys
+        url = self.listing.url
+        key = projects.project_key(self.at_url) if self.at_url else projects.site_key(url)
+        if key and (among is None or key in among) and projects.owns_url(self.namespace, url):
+            keys.append(key)
         return keys
+
+    def _rule(self) -> str | None:
+        name, judged = self.listing.name or "", self.own
+        facts: known.Facts = {}
+        # A list's mark was given to the listing's URL, so the project there is the one judged.
+        if "lists" in self.facts and projects.owns_url(self.namespace, self.listing.url):
+            judged, facts = self.at_url or self.own, self.facts
+        return official_rule(known.evidence_of(name, self.namespace, judged, facts, None))
 
 
 def shown_listings(connection: Connection, removed: DoNotList) -> tuple[Snapshot, Shown]:
@@ -133,14 +137,14 @@ def walk_shown(
     connection: Connection, snapshot: Snapshot, do_not_list: DoNotList
 ) -> Iterator[tuple[str, Listing]]:
     """In the census's order, holding a page at a time. The connection stays free for other use."""
-    names = "slug", "url", "name", "description", "source", "kind", "listed_id", "category", "facts"
-    query = select(*listings.c[names]).where(listings.c.snapshot_id == snapshot.id)
+    query = select(*listings.c["position", "slug"]).where(listings.c.snapshot_id == snapshot.id)
     for first in range(1, snapshot.listings + 1, _BATCH):
         page = query.where(listings.c.position.between(first, first + _BATCH - 1))
-        for slug, *fields in connection.execute(page.order_by(listings.c.position)).all():
-            listing = Listing(*fields)
-            if not do_not_list.blocks_listing(listing.name, listing.url):
-                yield slug, listing
+        slugs = {row.position: row.slug for row in connection.execute(page)}
+        stored = stored_listings(connection, snapshot.id, range(first, first + _BATCH))
+        for position, listing in stored.items():
+            if shown := shown_listing(listing, do_not_list):
+                yield slugs[position], shown
 
 
 def project_shown(listing: Listing, removed: DoNotList) -> known.Project | None:
@@ -183,18 +187,17 @@ def rank_some(
     return _rank(connection, overview, _read(connection, shown, do_not_list), do_not_list, as_of)
 
 
-def rank_alone(
+def rank_again(
     connection: Connection,
-    slug: str,
-    listing: Listing,
-    context: Context | None,
-    peaks: Peaks,
+    shown: Shown,
+    contexts: Mapping[str, Context],
+    peaks: Mapping[str, Peaks],
     do_not_list: DoNotList,
     as_of: date,
-) -> Ranked:
-    """One listing again, from the `context` and its type's `peaks` of an earlier ranking."""
-    [read] = _read(connection, [(slug, listing)], do_not_list)
-    return _score(connection, [(read, context or {})], {read.kind: peaks}, do_not_list, as_of)[0]
+) -> list[Ranked]:
+    """A few listings with no overview, from the contexts (by slug) and peaks of a past ranking."""
+    pairs = [(one, contexts.get(one.slug) or {}) for one in _read(connection, shown, do_not_list)]
+    return _score(connection, pairs, peaks, do_not_list, as_of)
 
 
 def with_feedback(ranked: Sequence[Ranked], feedback: Feedback) -> list[Ranked]:
@@ -238,12 +241,13 @@ def _overview(
         if one.named and one.listing.source == known.REGISTRY_SOURCE:
             overview.registered.add(one.named.name)
         # A search result is merged into a listing by URL, whatever repository that one names.
-        found = "stars" in one.facts and (known.project_of(one.listing.url, {}) or one.own)
+        found = "stars" in one.facts and (one.at_url or one.own)
         if found and found.on_github:
             overview.searched[found.name] = tuple(map(one.facts.get, _SEARCHED))
-        official = one.rule() is not None
-        if official or "repository" in one.facts:  # otherwise it has one key, and joins nothing
-            overview.official.add(one.project_keys(), official=official)
+        if one.rule or "repository" in one.facts:  # otherwise it has one key, and joins nothing
+            overview.official.add(one.project_keys(), official=one.rule is not None)
+        if one.rule and one.named and projects.is_named_after(one.named, one.namespace):
+            overview.official.add([projects.project_key(one.named)], official=True)
     for kind, names in names_by_kind.items():
         overview.peaks[kind] = _peaks(connection, overview, list(names), do_not_list)
     return overview
@@ -275,8 +279,9 @@ def _rank(
 def _context(one: _Read, overview: Overview) -> Context:
     # Without facts, the listing came from a file, which cannot say what was looked for.
     looked_for = overview.registry_read and one.facts and one.kind == "mcp_server"
+    official = overview.official
     context = {
-        "same_project": overview.official.has_any(one.project_keys()),
+        "same_project": not one.rule and official.has_any(one.project_keys(official)),
         "unlisted": bool(looked_for) and not (one.named and one.named.name in overview.registered),
         "searched": overview.search_result(one.on_github),
     }
@@ -294,9 +299,9 @@ def _score(
     items, details = [], []
     for one, context in pairs:
         chosen = marks.get(one.slug, _NO_MARKS)
-        rule = one.rule(chosen.official)
-        if rule is None and chosen.official is None and context.get("same_project"):
-            rule = SAME_PROJECT
+        rule = one.rule or (SAME_PROJECT if context.get("same_project") else None)
+        if chosen.official is not None:
+            rule = official_rule(Evidence("", editor_says=chosen.official))
         repository = _latest(one.on_github, one.fetched, context.get("searched"), do_not_list)
         item = _item(one, repository, do_not_list)
         item.official = rule is not None
@@ -304,7 +309,13 @@ def _score(
             item.registry, item.verified_namespace = "unlisted", False
         items.append(item)
         details.append((rule, repository, chosen, context or None, one.named is not one.own))
-    scores = zip(pairs, score_items(items, as_of, peaks), details, strict=True)
+    # GitHub may have been read since the peaks were found, and no popularity may pass 100.
+    raised = {
+        kind: Peaks(max(own.stars, past.stars), max(own.forks, past.forks))
+        for kind, own in peaks_by_type(items).items()
+        for past in [peaks.get(kind, own)]
+    }
+    scores = zip(pairs, score_items(items, as_of, raised), details, strict=True)
     return [Ranked(one.slug, one.listing, scored, *rest) for (one, _), scored, rest in scores]
 
 
@@ -316,10 +327,8 @@ def _item(one: _Read, repository: Repository | None, do_not_list: DoNotList) -> 
         item.repository = None
     if listing.source == known.REGISTRY_SOURCE:  # a census file does not carry the status
         item.registry = item.registry or "active"
-    if do_not_list and item.install_snippet:
-        remotes = (remote.get("url") for remote in one.facts.get("remotes", ()))
-        if any(map(do_not_list.blocks_url, [*remotes, *_URL_IN_TEXT.findall(item.install_snippet)])):
-            item.install_snippet = None  # it would spell out that address
+    if any(map(do_not_list.blocks_url, _URL_IN_TEXT.findall(item.install_snippet or ""))):
+        item.install_snippet = None  # it would spell out that address
     if repository:
         item.repository = repository.moved_to or repository.name
         item.stars, item.forks = repository.stars, repository.forks
@@ -345,7 +354,8 @@ def _latest(
     answered_at = before.facts_at if before.failed else before.tried_at
     if answered_at is not None and answered_at >= searched_at:
         return before
-    found = {key: searched[key] for key in _SEARCHED} | {"pushed_at": day_of(searched["pushed_at"])}
+    found = {key: searched[key] for key in _SEARCHED}
+    found["pushed_at"] = day_of(found["pushed_at"])
     return replace(before, facts_at=searched_at, **found)
 
 

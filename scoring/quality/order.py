@@ -1,13 +1,14 @@
 """The order of lists: sorts, limits per repository, and the picks strip."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, tee
 from operator import itemgetter
 from typing import Final
 
 from scoring.quality import formula
+from scoring.quality.item import Item
 from scoring.quality.score import Scored
 
 RECOMMENDED: Final = "recommended"
@@ -24,11 +25,14 @@ def in_order(items: Iterable[Scored], sort: str = RECOMMENDED) -> list[Scored]:
     """Strict order: rounded score, then stars (unknown after 0), then name."""
 
     def place(scored: Scored) -> tuple[float, int, str, str]:
-        item = scored.item
         score = scored.score if sort == RECOMMENDED else scored.best_for[sort]
-        return -score, 1 if item.stars is None else -item.stars, item.name.casefold(), item.name
+        return -score, *tie_break(scored.item)
 
     return sorted(items, key=place)
+
+
+def tie_break(item: Item) -> tuple[int, str, str]:
+    return 1 if item.stars is None else -item.stars, item.name.casefold(), item.name
 
 
 def spread(ordered: Iterable[Scored]) -> list[Scored]:
@@ -38,7 +42,7 @@ def spread(ordered: Iterable[Scored]) -> list[Scored]:
 
 def capped(ordered: Iterable[Scored], count: int | None = None) -> list[Scored]:
     """Only each repository's best, and at most `count` in all."""
-    best = (scored for scored, surplus in _marking_surplus(ordered) if not surplus)
+    best = (scored for scored, extra in _marking_surplus(ordered) if not extra)
     return list(islice(best, count))
 
 
@@ -62,27 +66,40 @@ def picks(sorted_by: Callable[[str], Sequence[Scored]]) -> list[Pick]:
     return chosen
 
 
+def may_be_picked(slot: str, scored: Scored) -> bool:
+    """As far as the item itself decides."""
+    return (
+        scored.best_for[slot] >= formula.PICK_MIN_SCORE
+        and not scored.item.archived
+        and len(reasons_by_slot(scored)[slot]) >= formula.PICK_MIN_REASONS
+    )
+
+
+def repository_key(scored: Scored) -> str:
+    """Empty for an item that is never grouped."""
+    return (scored.item.repository or "").casefold()
+
+
+def surplus(repositories: Iterable[Hashable]) -> Iterator[bool]:
+    """For each item of a list, whether its repository has already had its share."""
+    seen: dict[Hashable, int] = {}
+    for repository in repositories:
+        seen[repository] = count = seen.get(repository, 0) + 1
+        yield bool(repository) and count > formula.PER_REPOSITORY
+
+
 def _fill(slot: str, candidates: Iterable[Scored], earlier: Sequence[Pick]) -> Pick | None:
     taken = [pick.scored for pick in earlier]
-    held = Counter(filter(None, map(_repository, taken)))
+    held = Counter(filter(None, map(repository_key, taken)))
     for scored in candidates:
         if scored.best_for[slot] < formula.PICK_MIN_SCORE:
             break
-        crowded = held[_repository(scored)] >= formula.PER_REPOSITORY
-        if scored.item.archived or scored in taken or crowded:
-            continue
-        if len(reasons := reasons_by_slot(scored)[slot]) >= formula.PICK_MIN_REASONS:
-            return Pick(slot, scored, reasons)
+        crowded = held[repository_key(scored)] >= formula.PER_REPOSITORY
+        if scored not in taken and not crowded and may_be_picked(slot, scored):
+            return Pick(slot, scored, reasons_by_slot(scored)[slot])
     return None
 
 
 def _marking_surplus(ordered: Iterable[Scored]) -> Iterator[tuple[Scored, bool]]:
-    seen: dict[str, int] = {}
-    for scored in ordered:
-        repository = _repository(scored)
-        seen[repository] = count = seen.get(repository, 0) + 1
-        yield scored, bool(repository) and count > formula.PER_REPOSITORY
-
-
-def _repository(scored: Scored) -> str:
-    return (scored.item.repository or "").casefold()
+    items, again = tee(ordered)
+    return zip(items, surplus(map(repository_key, again)), strict=True)

@@ -7,10 +7,19 @@ from typing import Final
 
 from prober.urls import Url, parse_listed
 from scoring.quality.facts import Facts, Project, namespace_of, project_of
-from scoring.quality.ownership import is_account_of, owns_repository, owns_site
+from scoring.quality.ownership import (
+    brand_of,
+    is_account_of,
+    owns_repository,
+    owns_site,
+    verified_domain,
+)
+from scoring.quality.vendors import comparable, vendor_of
 
 _OPEN_REGISTRY: Final = "a2a_registry"  # anyone may enter an agent, and proves nothing
-_NOT_THE_FOLDER: Final = re.compile(r"^(tree|blob)/[^/]+/?|(^|/)(readme|skill)\.md$", re.IGNORECASE)
+_NOT_THE_FOLDER: Final = re.compile(
+    r"^(tree|blob)/[^/]+/?|/?(?<![^/])(readme|skill)\.md$", re.IGNORECASE
+)
 
 
 def is_borrowed(project: Project, name: str | None, source: str | None, url: str | None) -> bool:
@@ -31,6 +40,13 @@ def owns_url(namespace: str | None, url: str | None) -> bool:
         return owns_repository(namespace, project.forge, project.name)
     site = parse_listed(url)
     return isinstance(site, Url) and owns_site(namespace, site.host)
+
+
+def is_named_after(project: Project, namespace: str | None) -> bool:
+    """As `ada/acme-mcp` is after acme.com. That lets an entry give it a mark, and take nothing."""
+    brand = comparable(brand_of(verified_domain(namespace) or ""))
+    vendor = vendor_of(project.name.partition("/")[2])
+    return vendor is not None and not vendor.domains and comparable(vendor.name) == brand
 
 
 def has_official_mark(facts: Facts) -> bool:
@@ -64,6 +80,9 @@ class OfficialProjects:
         elif len(keys) > 1:
             for key in keys:
                 self._joined[key] += keys
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._official
 
     def has_any(self, keys: Sequence[str]) -> bool:
         return not self._official.isdisjoint(keys)

@@ -66,3 +66,22 @@ SIGNALS: Final = {
     "on_your_machine": Signal("On your machine", "It can run locally"),
     "no_cloud": Signal("No cloud", "It works without a cloud service or other network access"),
 } | {name: Signal(part.label, "That part of the score") for name, part in formula.PARTS.items()}
+
+# Why a signal speaks for a listing, as a chip says it.
+REASONS: Final = {
+    "official": "Comes from the maker",
+    "easy_install": "Easy to install",
+    "easy_sign_in": "Easy to sign in",
+    "setup_rating": "Rated easy to set up",
+    "local_or_scripts": "Runs locally or ships scripts",
+    "open_license": "Has an open license",
+    "oauth": "Signs in with OAuth",
+    "permissive_license": "Has a permissive license",
+    "read_only": "Can be read-only",
+    "on_your_machine": "Runs on your machine",
+    "no_cloud": "Needs no cloud",
+    "popularity": "Popular on GitHub",
+    "maintenance": "Recently updated",
+    "trust": "Has a clear origin",
+    "completeness": "Well described",
+}
