@@ -1,36 +1,31 @@
 """Adding to the do-not-list file, which people also edit by hand."""
 
-import codecs
 import fcntl
 import os
-import re
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 
 from census.scrubbing import scrub_url
+from common.decoding import file_encoding
 from common.errors import InputError, ObservatoryError
-from prober.do_not_list import DoNotList, kind_of
-from prober.urls import request_form
+from common.files import unpacked
+from prober.do_not_list import ENTRY_FORMS, DoNotList, is_entry, kind_of
 
 
 def checked_entry(written: str) -> str:
     """A mistyped entry would remove nothing, while its owner is told that it has."""
     text = written.strip()
-    entry = (scrub_url(text) if "://" in text else text) or ""
-    kind = kind_of(entry)
-    if kind == "host":
-        entry = entry.lstrip("*.").rstrip("./").lower()
-    valid = {
-        "url": request_form(re.sub("[{}]", "", entry.removeprefix("git+"))),
-        "host": request_form(f"https://{entry}"),
-        "name": re.fullmatch(r"@?\w[\w.:-]*/[^/].*", entry),
-    }[kind]
-    if not valid or re.search(r"[\s*]", text.lstrip("*")) or not text.isprintable():
-        raise InputError(
-            f"{written!r} is not a URL (https://acme.test/tool), a host (acme.test) "
-            "or a registry name (test.acme/tool)"
-        )
-    return entry
+    if not is_entry(text):
+        raise InputError(f"{written!r} is not {ENTRY_FORMS}")
+    if kind_of(text) == "host":
+        return text.lstrip("*.").rstrip("./").lower()
+    return without_credentials(text)
+
+
+def without_credentials(entry: str) -> str:
+    """Listed URLs are stored scrubbed, so only a scrubbed entry can match one."""
+    return (scrub_url(entry) or entry) if kind_of(entry) == "url" else entry
 
 
 def add_entries(path: Path, entries: Sequence[str]) -> list[str]:
@@ -44,6 +39,8 @@ def add_entries(path: Path, entries: Sequence[str]) -> list[str]:
             new = [entry for entry in dict.fromkeys(entries) if entry not in present]
             file.seek(0)
             before = file.readall()
+            if unpacked(stream := BytesIO(before)) is not stream:
+                raise InputError(f"cannot add to {path}: it is packed, so unpack it first")
             addition = _lines_after(before, new)
             if file.write(addition) < len(addition):  # half a URL could name a whole host
                 file.truncate(len(before))
@@ -51,12 +48,15 @@ def add_entries(path: Path, entries: Sequence[str]) -> list[str]:
             os.fsync(file.fileno())
     except OSError as error:
         raise ObservatoryError(f"cannot add to {path}: {error.strerror}") from None
+    except UnicodeEncodeError:
+        raise InputError(f"cannot add that entry to {path}: save the file as UTF-8 first") from None
     return new
 
 
 def _lines_after(before: bytes, entries: Sequence[str]) -> bytes:
-    wide = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-    encoding = wide.get(before[:2], "utf-8")
+    encoding = file_encoding(before)
+    if encoding in ("utf_16", "utf_32"):  # these would write a second mark, in our own byte order
+        encoding += "_le" if before.startswith(b"\xff") else "_be"
     unfinished = entries and before and not before.endswith("\n".encode(encoding))
     lines = ["", *entries] if unfinished else entries
     return "".join(f"{line}\n" for line in lines).encode(encoding)

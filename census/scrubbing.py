@@ -1,14 +1,15 @@
 """Taking personal data and credentials out of a listing, before anything stores it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Final
 from unicodedata import normalize
 
-from census.listing import Listing
+from census.listing import MAX_ADDRESSES, Address, Listing
 from census.phones import mask_phones
 from common.text import printable
+from prober.outcomes import Role
 from prober.urls import MAX_URL_LENGTH
 
 MAX_DESCRIPTION: Final = 2000
@@ -17,6 +18,7 @@ _MARGIN: Final = 400  # scrubbed past the cut, so that no address is cut in two 
 
 # Colour codes, padding and zero-width marks, which could also hide an address from the patterns.
 _INVISIBLE: Final = re.compile("\x1b\\[[0-9;]*m|[\0\u00ad\u200b\u2060\ufeff]")
+_ROLES: Final = {role.value: role for role in Role}
 _KINDS: Final = frozenset(
     {"mcp_server", "agent_skill", "agent_project", "hf_space", "bot_template"}
 )
@@ -69,6 +71,23 @@ def scrubbed_listing(fields: Mapping[str, object]) -> Listing:
         _scrub(get("id"), MAX_NAME, phones=False),
         _term(get("category")),
     )
+
+
+def scrubbed_addresses(given: Iterable[tuple[object, object]]) -> tuple[tuple[Address, ...], int]:
+    """From pairs of role and URL, less repeats and blanks; and how many had to be skipped."""
+    found: dict[Address, None] = {}
+    skipped = 0
+    for written, url in given:
+        if url is None or (isinstance(url, str) and not url.strip()):
+            continue
+        role = _ROLES.get(written.strip().lower()) if isinstance(written, str) else None
+        text = scrub_url(url) if isinstance(url, str) else None
+        address = Address(role, text) if role and text else None
+        if address and (len(found) < MAX_ADDRESSES or address in found):
+            found[address] = None
+        else:
+            skipped += 1
+    return tuple(found), skipped
 
 
 def scrub_name(value: object) -> str | None:

@@ -31,4 +31,15 @@ def _shown_facts(facts: Mapping[str, Any], do_not_list: DoNotList) -> Mapping[st
             shown[name] = None
     if remotes := facts.get("remotes"):
         shown["remotes"] = [x for x in remotes if not do_not_list.blocks_url(x.get("url"))]
+    if originals := facts.get("merged_from"):
+        shown["merged_from"] = [_shown_original(x, do_not_list) for x in originals]
+    return shown
+
+
+def _shown_original(fields: Mapping[str, Any], do_not_list: DoNotList) -> Mapping[str, Any]:
+    shown = dict(fields)
+    if declared := fields.get("addresses"):
+        shown["addresses"] = type(declared)(x for x in declared if not do_not_list.blocks_url(x[1]))
+    if facts := fields.get("facts"):
+        shown["facts"] = _shown_facts(facts, do_not_list)
     return shown

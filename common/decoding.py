@@ -13,7 +13,9 @@ class NotText(ValueError):
     """The message gives the cause; the caller adds the file's name."""
 
     def __init__(self) -> None:
-        super().__init__("it is not a text file in UTF-8, UTF-16, UTF-32 or Windows-1252")
+        super().__init__(
+            "it is truncated, or is not a text file in UTF-8, UTF-16, UTF-32 or Windows-1252"
+        )
 
 
 def file_encoding(data: bytes) -> str:

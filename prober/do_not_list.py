@@ -1,19 +1,30 @@
 """The permanent removal file: URLs, hosts and registry names never listed, checked or shown."""
 
-import codecs
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Final, Literal
 
+import structlog
+
 from common.errors import InputError
+from common.files import read_text
 from common.text import printable
 from prober.urls import Url, host_of, parse_listed, request_form, ring_of
 
 EntryKind = Literal["url", "host", "name"]
 _ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
+ENTRY_FORMS: Final = (
+    "a URL (https://acme.test/tool), a host (acme.test) or a registry name (test.acme/tool)"
+)
+_BETWEEN: Final = "[,;|\uff0c\uff1b\u3001]"
+_SECOND_ENTRY: Final = re.compile(rf"(?i){_BETWEEN}https?:|^[^?#]*{_BETWEEN}[\w.-]+\.[a-z]{{2,}}")
+_STRAY_ENDINGS: Final = ".,;:!)]>\"'`|\u201d\u2019\u3001\u3002\uff0c\uff1b\uff09"
+log: Final = structlog.get_logger()
 
 
 def kind_of(entry: str) -> EntryKind:
@@ -21,6 +32,23 @@ def kind_of(entry: str) -> EntryKind:
     if "://" in entry:
         return "url"
     return "host" if re.fullmatch(r"(\*?\.)?[^\s/@]+\.[^\s/@]+/?", entry) else "name"
+
+
+def is_entry(text: str) -> bool:
+    """Whether a line can bind. One that cannot would remove nothing, and tell nobody so."""
+    if re.search(r"[\s*]", text.lstrip("*")) or not text.isprintable():
+        return False
+    kind = kind_of(text)
+    if kind == "host":
+        host = re.split(r"[/#]|:\d+/?$", text.lstrip("*."))[0]
+        # Symbols would pass for an international name, and match nothing.
+        plain = all(x in "._-" or unicodedata.category(x)[0] in "LMN" for x in host)
+        return plain and host[:1].isalnum() and bool(request_form(f"https://{host}"))
+    if _SECOND_ENTRY.search(text):
+        return False
+    if kind == "url":
+        return bool(request_form(re.sub("[{}]", "", text.removeprefix("git+"))))
+    return bool(re.fullmatch(r"@?\w[\w.:-]*/[^/].*", text))
 
 
 class DoNotList:
@@ -36,26 +64,24 @@ class DoNotList:
             if kind == "host" and (url := request_form(f"https://{entry.lstrip('*.')}")):
                 self.hosts.add(host_of(url))
                 continue
-            self.keys.add(host_and_key(entry)[1])
-            if kind != "url":
-                self.names.add(entry.casefold())
+            # Punctuation at the end may belong to the entry, or to the sentence that it came from.
+            for form in {entry, entry.partition("#")[0].rstrip(_STRAY_ENDINGS) or entry}:
+                self.keys.add(host_and_key(form)[1])
+                if kind != "url":
+                    self.names.add(form.casefold())
 
     @classmethod
     def read(cls, file: Path | None) -> "DoNotList":
         """One entry a line; `#` at the start of a line or after a space begins a comment.
 
-        A file that is named but unreadable is an error: going on without it would break a promise.
+        An unreadable file or line is an error: going on without it would break a promise.
         """
-        if file is None:
-            return cls()
-        try:
-            data = file.read_bytes()
-        except OSError as error:
-            raise InputError(
-                f"cannot read OBSERVATORY_DO_NOT_LIST ({printable(str(file))}): {error.strerror}"
-            ) from None
-        lines = (re.split(r"(?:^|\s)#", line)[0].strip() for line in _decode(data).splitlines())
-        return cls(filter(None, lines))
+        if file in _outliving:
+            return _outliving[file].current()
+        entries, fault = _entries_in(file)
+        if fault:
+            raise InputError(fault)
+        return cls(entries)
 
     def __bool__(self) -> bool:
         return bool(self.entries)
@@ -103,33 +129,77 @@ def _schemeless(url: str) -> str:
     return url.split("://", 1)[-1]
 
 
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace")
+def do_not_list_fault(file: Path | None) -> str | None:
+    """What is wrong with the file now, with its name and line; None if nothing is."""
+    return _entries_in(file)[1]
+
+
+def _entries_in(file: Path | None) -> tuple[list[str], str | None]:
+    """The valid entries, and what is wrong with the file if anything is."""
+    if file is None:
+        return [], None
+    name = f"OBSERVATORY_DO_NOT_LIST ({printable(str(file))})"
     try:
-        return data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+        lines = re.split(r"\r\n?|\n", read_text(file, name=name))
+    except InputError as error:
+        return [], str(error)
+    entries, bad = [], []
+    for number, line in enumerate(lines, 1):
+        if text := re.split(r"(?:^|\s)#", line)[0].strip():
+            if is_entry(text):
+                entries.append(text)
+            else:
+                bad.append((number, text))
+    if not bad:
+        return entries, None
+    (number, text), *others = bad
+    also = ", ".join(str(n) for n, _ in others[:10]) + ", and more" * (len(others) > 10)
+    return entries, (
+        f"{name}, line {number}: {text[:80]!r} is not {ENTRY_FORMS}. Write one entry a line, and "
+        f"any remark after a space and #.{f' Other such lines: {also}.' if others else ''}"
+    )
 
 
 class DoNotListFile:
-    """The file as it is now, for processes that outlive an edit."""
+    """The file as it is now, for processes that outlive an edit. It must be valid at first."""
 
     def __init__(self, file: Path | None) -> None:
         self._file = file
         self._stamp = self._stat()
         self._list = DoNotList.read(file)
+        self.fault = do_not_list_fault(file)  # as of the last call of `current`
 
     def current(self) -> DoNotList:
-        """The same object until the file changes. One that vanishes keeps its last entries."""
-        stamp = self._stat()
-        if stamp is not None and stamp != self._stamp:
-            self._list, self._stamp = DoNotList.read(self._file), stamp
+        """The same object until the file changes. A broken file can add entries, but lifts none."""
+        if (stamp := self._stat()) != self._stamp:
+            self._stamp = stamp
+            entries, self.fault = _entries_in(self._file)
+            if self.fault:
+                log.warning("do_not_list_broken", cause=self.fault, kept="the last good list")
+                entries = [*self._list.entries, *entries]
+            if tuple(dict.fromkeys(entries)) != self._list.entries:
+                self._list = DoNotList(entries)
         return self._list
 
-    def _stat(self) -> tuple[int, int] | None:
+    def _stat(self) -> tuple[int, ...] | None:
         try:
             status = self._file.stat() if self._file else None
         except OSError:
             return None
-        return status and (status.st_mtime_ns, status.st_size)
+        return status and (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
+
+
+_outliving: Final[dict[Path | None, DoNotListFile]] = {}
+
+
+@contextmanager
+def outliving_edits(file: Path | None) -> Iterator[None]:
+    """Around a long-running command: the file must be valid now, and no later reading fails."""
+    if file in _outliving:
+        yield
+        return
+    _outliving[file] = DoNotListFile(file)
+    try:
+        yield
+    finally:
+        del _outliving[file]

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import asdict, dataclass
 from datetime import UTC, date, datetime, timedelta
-from itertools import count
+from itertools import chain, count
 from typing import Any, Final
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select, text
@@ -136,7 +136,7 @@ def stored_listings(
     names = "url", "name", "description", "source", "kind", "listed_id", "category", "facts"
     found = select(listings.c.position, *listings.c[names]).where(wanted(listings))
     rows = connection.execute(found.order_by(listings.c.position))
-    return {row[0]: Listing(*(*row[1:], declared[row[0]])) for row in rows}
+    return {at: Listing(*chain(fields, [declared[at]])) for at, *fields in rows}
 
 
 def _stored(connection: Connection) -> Snapshot:

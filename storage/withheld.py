@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Final
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, select
+from sqlalchemy import ColumnElement, Connection, Select, select
 
 from census.withholding import shown_listing as shown_listing
 from prober.do_not_list import DoNotList
@@ -112,17 +112,17 @@ class _Rows:
         query = select(listings.c.position).where(listings.c.snapshot_id == self.snapshot_id)
         return {row.position for row in self._among(query, listings.c.slug, slugs)}
 
-    def listings_at(self, positions: Collection[int]) -> Iterator[Row[Any]]:
+    def listings_at(self, positions: Collection[int]) -> Iterator[Any]:
         query = select(*listings.c["position", "slug", "name"])
         query = query.where(listings.c.snapshot_id == self.snapshot_id)
         return self._among(query, listings.c.position, positions)
 
-    def holders_of(self, rings: Collection[int]) -> Iterator[Row[Any]]:
+    def holders_of(self, rings: Collection[int]) -> Iterator[Any]:
         query = select(*addresses.c["position", "ring"])
         query = query.where(addresses.c.snapshot_id == self.snapshot_id)
         return self._among(query, addresses.c.ring, rings)
 
-    def addresses_at(self, positions: Collection[int]) -> Iterator[Row[Any]]:
+    def addresses_at(self, positions: Collection[int]) -> Iterator[Any]:
         """A listing's own URL comes before its other addresses."""
         same = (urls.c.snapshot_id == addresses.c.snapshot_id) & (urls.c.ring == addresses.c.ring)
         host = select(urls.c.host).where(same).scalar_subquery()
@@ -132,7 +132,7 @@ class _Rows:
 
     def _among(
         self, query: Select[Any], column: ColumnElement[Any], values: Collection[Any]
-    ) -> Iterator[Row[Any]]:
+    ) -> Iterator[Any]:
         remaining = iter(sorted(values))
         while some := list(islice(remaining, _BATCH)):
             yield from self.connection.execute(query.where(column.in_(some))).all()

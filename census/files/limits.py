@@ -2,12 +2,10 @@
 
 from typing import Final
 
+from common.files import MAX_BYTES as MAX_BYTES
+from common.files import Unreadable as Unreadable
+
 MAX_LISTINGS: Final = 2_000_000
-MAX_BYTES: Final = 2_000_000_000  # once unpacked
 MAX_RECORD: Final = 16_000_000  # characters in one listing or line, which is held in memory
 MAX_LINES: Final = 10_000_000  # of a table or list, blank ones too
 MAX_DEPTH: Final = 100
-
-
-class Unreadable(Exception):
-    """The message gives the cause and the place; `read_census` adds the file's name."""

@@ -8,9 +8,11 @@ import typer
 from census.removals import add_entries, checked_entry
 from common.errors import InputError
 from common.text import printable
-from observatory.terminal.output import JsonFlag, print_json
+from observatory.terminal.output import JsonFlag, print_json, say
 from prober.do_not_list import DoNotList, kind_of
 from prober.settings import ProberSettings
+from storage.database import StorageError, open_database
+from storage.do_not_list import do_not_list_in_force
 
 app = typer.Typer()
 group = typer.Typer()
@@ -32,18 +34,23 @@ def add(
     """Remove something for good. A running cycle and the site obey within a minute."""
 
     checked = list(dict.fromkeys(map(checked_entry, entries)))
-    new = add_entries(_file(), checked)
+    file = _file()
+    new = add_entries(file, checked)
     for entry in checked:
         print(
             f"{'Added' if entry in new else 'Already there:'} {entry} ({_COVERS[kind_of(entry)]})"
         )
+    _in_force(file)
 
 
 @group.command("list")
 def list_entries(as_json: JsonFlag = False) -> None:
     """Print the entries, one a line."""
 
-    entries = DoNotList.read(_file()).entries
+    file = ProberSettings.load().do_not_list
+    entries = _in_force(file).entries
+    if not entries:
+        _file()  # an empty answer must not hide that no file is configured
     if as_json:
         print_json([{"entry": entry, "kind": kind_of(entry)} for entry in entries])
     else:
@@ -51,8 +58,16 @@ def list_entries(as_json: JsonFlag = False) -> None:
             print(printable(entry))
 
 
-def _file() -> Path:
+def _in_force(file: Path | None) -> DoNotList:
+    """The file can be kept while the database is away, which learns of it at the next command."""
+    try:
+        return do_not_list_in_force(open_database(), file)
+    except StorageError as error:
+        say(f"warning: only the file was used: {error}")
+        return DoNotList.read(file)
 
+
+def _file() -> Path:
     if file := ProberSettings.load().do_not_list:
         return file
     raise InputError(

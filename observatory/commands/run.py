@@ -17,6 +17,7 @@ from observatory.terminal.output import JsonFlag
 from observatory.workflows.import_census import import_census
 from observatory.workflows.run_cycle import in_charge, next_cycle
 from observatory.workflows.show_cycle import print_cycle, require_complete
+from prober.do_not_list import outliving_edits
 from prober.settings import ProberSettings
 from scheduler.sampling import chosen_extent
 from storage.cycles import Cycle
@@ -50,8 +51,9 @@ def run(
                     await import_census(database, client, census, snapshot_date)
                 return await next_cycle(database, client, extent)
 
-    cycle = run_async(
-        to_its_end(), "stopped; results are saved, and `observatory run` goes on from there"
-    )
-    print_cycle(database, settings, cycle.id, as_json=as_json)
+    with outliving_edits(settings.do_not_list):
+        cycle = run_async(
+            to_its_end(), "stopped; results are saved, and `observatory run` goes on from there"
+        )
+        print_cycle(database, settings, cycle.id, as_json=as_json)
     require_complete(cycle)

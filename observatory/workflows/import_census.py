@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Final
 
 from census.reading import read_census
 from common.errors import InputError, ObservatoryError
-from prober.do_not_list import DoNotList
 from prober.http.replies import Failure
+from prober.http.sent import Purpose
 from prober.settings import ProberSettings
 from storage.database import Database
+from storage.do_not_list import do_not_list_in_force
 from storage.snapshots import Snapshot, store_snapshot
 
 if TYPE_CHECKING:
@@ -32,7 +33,7 @@ def import_file(
     snapshot_date: date | None = None,
     name: str | None = None,
 ) -> Snapshot:
-    removed = DoNotList.read(settings.do_not_list)
+    removed = do_not_list_in_force(database, settings.do_not_list)
     with read_census(path, snapshot_date=snapshot_date, name=name) as census:
         return store_snapshot(database, census, allowed=settings.allow_networks, removed=removed)
 
@@ -57,7 +58,9 @@ async def import_census(
 
 
 async def _download(client: "Client", url: str, name: str) -> bytes:
-    reply = await client.fetch(url, limit=MAX_DOWNLOAD, body_seconds=_DOWNLOAD_SECONDS)
+    reply = await client.fetch(
+        url, limit=MAX_DOWNLOAD, body_seconds=_DOWNLOAD_SECONDS, purpose=Purpose.DOWNLOAD
+    )
     if isinstance(reply, Failure):
         detail = f" ({reply.detail})" if reply.detail else ""
         raise InputError(f"cannot download {name}: {reply.reason}{detail}")

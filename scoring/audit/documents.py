@@ -4,7 +4,6 @@ Both give dicts with text keys, lists, text, booleans, None, and a Decimal for e
 Callers bound the size.
 """
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -12,16 +11,12 @@ from decimal import Decimal
 from typing import Any, Final
 
 import yaml
+from w3lib.encoding import read_bom
 
 MAX_BYTES: Final = 5 * 1024 * 1024
 MAX_DEPTH: Final = 100
 MAX_YAML_VALUES: Final = 1_000_000  # an alias counts as everything that it stands for
 
-_BYTE_ORDER_MARKS: Final = (
-    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),  # before UTF-16, whose mark it extends
-    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
-    ((codecs.BOM_UTF8,), "utf-8-sig"),
-)
 _PARSER: Final = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _DATA_TAG: Final = re.compile(r"!|tag:yaml\.org,2002:[a-z]+")
 _NUMBER: Final = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d{1,4})?", re.ASCII)
@@ -46,7 +41,8 @@ class TooLarge(ValueError):
 
 def marked_encoding(data: bytes) -> str | None:
     """The encoding that a byte-order mark announces; decoding with it drops the mark."""
-    return next((name for marks, name in _BYTE_ORDER_MARKS if data.startswith(marks)), None)
+    name = read_bom(data)[0]
+    return name and re.sub("-[lb]e$", "", name).replace("utf-8", "utf-8-sig")
 
 
 def parse_json(text: str, *, unique_keys: bool = False) -> Any:

@@ -9,15 +9,14 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Final
 
+from common.decoding import page_text
 from common.text import printable
 from prober.classify.markup import read_page
-from prober.http.replies import Failure, Reply
+from prober.http.replies import Failure
 from prober.outcomes import Reason
-from scoring.audit.documents import marked_encoding
 from scoring.audit.findings import AuditReason, Fetched, why_not_served
 from scoring.audit.shapes import is_binary
 
-_CHARSET: Final = re.compile(r"""(?:charset|encoding)=["']?([\w-]{1,30})""", re.IGNORECASE)
 _OPENS_AS_HTML: Final = re.compile(r"\s*<(!doctype html|html)", re.IGNORECASE)
 _CODE_TAG: Final = re.compile(r"<(pre|code)\b", re.IGNORECASE)
 _LOGIN: Final = re.compile(r"/(log|sign)[-_]?in/?(\?|$)", re.IGNORECASE)
@@ -59,10 +58,11 @@ def look_for(quotes: Sequence[str], fetched: Fetched | Failure) -> list[Reason |
         return [fetched.reason for _ in quotes]
     if refusal := why_not_served(fetched.reply):
         return [refusal for _ in quotes]
-    source = _decoded(fetched.reply)
+    content_type = fetched.reply.headers.get("content-type", "")
+    source = page_text(fetched.reply.body, content_type)
     if is_binary(source) or not source.strip():
         return [fetched.cut or AuditReason.NOT_TEXT for _ in quotes]
-    page = _Searchable(source, fetched.reply.headers.get("content-type", ""))
+    page = _Searchable(source, content_type)
     otherwise = (
         Reason.AUTH_REQUIRED if _LOGIN.search(fetched.reply.url) else AuditReason.NOT_ON_PAGE
     )
@@ -93,25 +93,6 @@ class _Searchable:
         if self._is_shell or any(form in self._scripts for form in forms):
             return AuditReason.NEEDS_BROWSER
         return None
-
-
-def _decoded(reply: Reply) -> str:
-    """By byte-order mark, else as UTF-8 if it is that, else as the page says."""
-    if marked := marked_encoding(reply.body):
-        return reply.body.decode(marked, errors="replace")
-    try:
-        return reply.body.decode()
-    except UnicodeDecodeError:
-        head = f"{reply.headers.get('content-type', '')} {reply.body[:1024].decode('latin-1')}"
-    declared = _CHARSET.search(head)
-    name = declared[1].lower() if declared else "utf-8"
-    # Browsers read Latin-1 as Windows-1252. Python's other codecs include some that are unsafe.
-    name = "cp1252" if name in ("iso-8859-1", "latin1") else name
-    known = re.match("utf-8|cp|windows-|iso-|gb|big5|shift|euc|koi8", name)
-    try:
-        return reply.body.decode(name if known else "utf-8", errors="replace")
-    except LookupError:
-        return reply.body.decode(errors="replace")
 
 
 def _squeezed(text: str) -> str:

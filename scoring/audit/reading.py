@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, Final
 
 from common.errors import InputError
+from common.files import read_text
 from common.text import printable
 from prober.urls import request_form
 from scoring.audit.documents import (
     MAX_BYTES,
     Malformed,
     TooLarge,
-    marked_encoding,
     parse_json,
     parse_yaml,
 )
@@ -45,16 +45,7 @@ def absolute_url(value: object) -> str | None:
 def read_audit(file: Path) -> Audit:
     """JSON or YAML, told apart by the content. Raises InputError."""
     try:
-        with file.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise TooLarge(f"it is over {MAX_BYTES >> 20} MiB")
-        document = _parse(data.decode(marked_encoding(data) or "utf-8"), file.suffix.lower())
-    except OSError as error:
-        raise InputError(f"cannot read {file}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"cannot read {file}: line {line} is not UTF-8; save it as that") from None
+        document = _parse(read_text(file, limit=MAX_BYTES), file.suffix.lower())
     except (Malformed, TooLarge) as error:
         raise InputError(f"cannot read {file}: {error}") from None
     return audit_from(document, str(file))

@@ -1,14 +1,13 @@
 """The file that `observatory rank` reads, and that the site offers for recomputing its scores."""
 
-import gzip
 import json
-import zlib
 from dataclasses import asdict, fields
 from datetime import date
 from pathlib import Path
 from typing import Any, Final
 
 from common.errors import InputError
+from common.files import read_text
 from scoring.quality import fields as check
 from scoring.quality.fields import Check, FieldError, checked
 from scoring.quality.item import CHOICES, INSTALL_ROUTES, RATING_AREAS, Item, Ratings, Reports
@@ -16,13 +15,7 @@ from scoring.quality.item import CHOICES, INSTALL_ROUTES, RATING_AREAS, Item, Ra
 
 def read_items(file: Path) -> list[Item]:
     try:
-        data = file.read_bytes()
-        document = json.loads(gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data)
-    except (OSError, EOFError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"cannot read {file}: {reason}") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file} is not UTF-8 text (byte {error.start}): save it so") from None
+        document = json.loads(read_text(file))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{file} is not valid JSON: {error}") from None
     try:

@@ -51,7 +51,7 @@ def test_a_bad_value_is_named_with_its_item(fields, named):
     [
         (b"", "not valid JSON"),
         (b"[" * 100_000, "not valid JSON"),
-        (b'{"items": ["\xe9"]}', "not UTF-8"),
+        (b'{"items": ["\x81\xd8\xd8"]}', "not a text file in UTF-8"),
         (b"\x1f\x8b\x08", "cannot read"),
         (b"[]", "list of items"),
         (b'{"items": [7]}', "item 1: must be an object"),
