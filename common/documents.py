@@ -4,14 +4,16 @@ A document is a TypedDict named `…Document`, and a plain dict at run time. myp
 that builds it, and `publish.web.openapi.schemas_of` makes its JSON Schema.
 """
 
-from collections.abc import Iterable
-from typing import Annotated
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Annotated, Final
 
 from msgspec import Meta
 
 Count = Annotated[int, Meta(ge=0)]
 Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 Day = Annotated[str, Meta(extra_json_schema={"format": "date"})]
+_encode: Final = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def about(description: str) -> Meta:
@@ -21,3 +23,15 @@ def about(description: str) -> Meta:
 def one_of(values: Iterable[str]) -> Meta:
     """For a `str` whose values are a closed list, such as a StrEnum's."""
     return Meta(extra_json_schema={"enum": [str(value) for value in values]})
+
+
+def json_pieces(document: Mapping[str, object]) -> Iterator[str]:
+    """A document with long lists as JSON, a line for each item, without holding all the text."""
+    for at, (name, value) in enumerate(document.items()):
+        yield f'{"," if at else "{"}\n"{name}":'
+        if isinstance(value, list) and value:
+            yield from (f"{',' if n else '['}\n{_encode(item)}" for n, item in enumerate(value))
+            yield "\n]"
+        else:
+            yield _encode(value)
+    yield "\n}\n"

@@ -5,11 +5,11 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Final, TypedDict, overload
 
-from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, func, select
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, func, or_, select
 
 from census.scrubbing import scrub_url
 from common.documents import Count, Time, about, one_of
-from prober.classify.states import state_of
+from prober.classify.states import FORGE_HOSTS, state_of
 from prober.loop.work import Result
 from prober.outcomes import Outcome, Reason, Signal, State, UrlClass, Via
 from prober.urls import url_id
@@ -52,6 +52,9 @@ RESULT_FIELDS: Final = tuple(ResultDocument.__annotations__)
 CUT_SHORT: Final = (Reason.HOST_BACKOFF, Reason.WINDOW_CLOSED, Reason.OWN_NETWORK)
 ANSWER: Final = (results.c.reason, results.c.state, results.c.signal, results.c.via)
 _HOSTS_NAMED: Final = 5
+_IS_REPOSITORY: Final = results.c.url_class == UrlClass.REPOSITORY.value
+_IS_ON_FORGE: Final = or_(*(results.c.host == host for host in sorted(FORGE_HOSTS)))
+# A result does not know its URL's class or host, so it brings the state for each case.
 _SETTLE: Final = (
     results.update()
     .where(
@@ -61,10 +64,8 @@ _SETTLE: Final = (
     )
     .values(
         state=case(
-            (
-                results.c.url_class == UrlClass.REPOSITORY.value,
-                bindparam("if_repository", type_=Text),
-            ),
+            (_IS_REPOSITORY & _IS_ON_FORGE, bindparam("if_on_forge", type_=Text)),
+            (_IS_REPOSITORY, bindparam("if_repository", type_=Text)),
             else_=bindparam("otherwise", type_=Text),
         )
     )
@@ -80,7 +81,9 @@ def iso(moment: datetime | None) -> str | None:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
 
 
-def result_columns(result: Result, url_class: str | None = None) -> dict[str, Any]:
+def result_columns(
+    result: Result, url_class: str | None = None, *, on_forge: bool = True
+) -> dict[str, Any]:
     return {
         "outcome": result.reason.outcome.value,
         "reason": result.reason.value,
@@ -92,12 +95,14 @@ def result_columns(result: Result, url_class: str | None = None) -> dict[str, An
         "signal": result.signal and result.signal.value,
         "location": scrub_url(result.location),
         "vantage": result.vantage,
-        "state": result_state(result, url_class).value,
+        "state": result_state(result, url_class, on_forge=on_forge).value,
     }
 
 
-def result_state(result: Result, url_class: str | None) -> State:
-    return state_of(url_class, result.reason, result.status, result.signal, result.location)
+def result_state(result: Result, url_class: str | None, *, on_forge: bool = True) -> State:
+    return state_of(
+        url_class, result.reason, result.status, result.signal, result.location, on_forge=on_forge
+    )
 
 
 def public_row(row: Mapping[Any, Any]) -> ResultDocument:
@@ -132,7 +137,8 @@ def store_results(connection: Connection, cycle_id: int, found: Iterable[Result]
     for result in found:
         row = {"cycle": cycle_id, "at": result.position, **result_columns(result)}
         row["otherwise"] = row.pop("state")
-        row["if_repository"] = result_state(result, UrlClass.REPOSITORY).value
+        row["if_on_forge"] = result_state(result, UrlClass.REPOSITORY).value
+        row["if_repository"] = result_state(result, UrlClass.REPOSITORY, on_forge=False).value
         rows.append(row)
     if rows:
         connection.execute(_SETTLE, rows)

@@ -110,6 +110,21 @@ class ShownResults:
         return self._connection.scalar(query) or 0
 
 
+def hosts_of(
+    connection: Connection, cycle_ids: Collection[int], rings: Collection[int]
+) -> list[str]:
+    query = select(results.c.host).distinct().where(results.c.cycle_id.in_(cycle_ids))
+    return list(connection.scalars(query.where(among(results.c.ring, rings))))
+
+
+def has_other_rows(
+    connection: Connection, cycle_ids: Collection[int], domain: str, rings: Collection[int]
+) -> bool:
+    """Whether these cycles drew any URL of the domain besides these."""
+    query = select(results.c.ring).where(results.c.cycle_id.in_(cycle_ids), in_domain(domain))
+    return connection.scalar(query.where(~among(results.c.ring, rings)).limit(1)) is not None
+
+
 def class_of_url(connection: Connection, snapshot_id: int, ring: int) -> str | None:
     """None if the snapshot lacks the URL."""
     query = select(urls.c.url_class).where(urls.c.snapshot_id == snapshot_id, urls.c.ring == ring)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Final
 
-from common.words import counted, percent, points
+from common.words import counted, points
 from observatory.terminal.output import print_json, print_table, print_text
 from observatory.terminal.phrases import breakdown
 from prober.outcomes import Outcome, UrlClass
 from publish.figures.report import HEADLINE
+from publish.figures.sentences import change_text, share_text
 
 Document = Mapping[str, Any]
 _LADDER: Final = {
@@ -79,10 +80,6 @@ def _shares(name: str, figures: Document) -> list[str]:
     return [f"{x} {share_text(figures[f'{x}_share'])}" for x in (HEADLINE[name], beside)]
 
 
-def share_text(share: Document) -> str:
-    return f"{percent(share['value'])} ({percent(share['low'])} to {percent(share['high'])})"
-
-
 def _print_vantages(provenance: Document) -> None:
     vantages = provenance["vantages"]
     if vantages and len(vantages["results"]) + bool(vantages["unnamed"]) > 1:
@@ -115,10 +112,14 @@ def _print_trend(trend: Document | None) -> None:
     if not known:
         return
     first = next(iter(known.values()))
-    snapshot = ", which used another snapshot" * first["snapshot_changed"]
-    print(f"\nChange in the headline since cycle {first['previous_cycle']}{snapshot}")
+    differences = ["another snapshot"] * first["snapshot_changed"]
+    differences += ["another method"] * first["method_changed"]
+    used = f", which used {' and '.join(differences)}" if differences else ""
+    print(f"\nChange in the headline since cycle {first['previous_cycle']}{used}")
     for name, found in known.items():
-        value, low, high = (points(found["change"][x]) for x in ("value", "low", "high"))
-        verdict = "beyond" if found["excludes_zero"] else "within"
-        text = f"{value} points ({low} to {high}), {verdict} sampling error"
-        print_text(text, label=f"  {name}", indent=19)
+        print_text(change_text(found), label=f"  {name}", indent=19)
+        if HEADLINE[name] == "responded":
+            print_text(f"served: {change_text(found, 'served_change')}", label=" ", indent=19)
+        if moved := [x for x in found["movers"] if abs(x["points"]) >= 0.05]:
+            movers = ", ".join(f"{x['domain']} {points(x['points'] / 100)}" for x in moved)
+            print_text(f"by domain: {movers}", label=" ", indent=19)

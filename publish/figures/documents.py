@@ -7,11 +7,12 @@ from msgspec import Meta
 from common.documents import Count, Day, Time, about, one_of
 from prober.outcomes import UrlClass
 from storage.cycles import Status
-from storage.results import ClassName, ResultDocument, UrlId
+from storage.results import ClassName, ReasonName, ResultDocument, UrlId
 
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 SignedFraction = Annotated[float, Meta(ge=-1, le=1)]
 Withheld = Annotated[Count, about("Rows left out because they are on the do-not-list.")]
+CHANGES: Final = ("stopped", "recovered", "moved")
 EVERY_CLASS: Final = Meta(extra_json_schema={"required": [name.value for name in UrlClass]})
 
 
@@ -180,3 +181,92 @@ HistoryDocument = TypedDict(
     "HistoryDocument",
     {"url": str, "class": ClassName, "checks": list[CheckDocument], "url_id": UrlId},
 )
+
+
+class LookedUpDocument(TypedDict):
+    url: Annotated[str, about("As it was given.")]
+    url_id: Annotated[str | None, about("Null if it is not a URL that can be checked.")]
+    known: Annotated[bool, about("Whether it is listed now, or has a published check.")]
+    latest: Annotated[CheckDocument | None, about("Its newest published check.")]
+
+
+class LookupDocument(TypedDict):
+    urls: Annotated[list[LookedUpDocument], about("In the order given.")]
+
+
+class CycleTrendDocument(TypedDict):
+    cycle: Count
+    finished_at: Time
+    trend: Annotated[Trend, EVERY_CLASS]
+
+
+class TrendsDocument(TypedDict):
+    trends: Annotated[list[CycleTrendDocument], about("From the second published cycle on.")]
+
+
+class ChangeCountsDocument(TypedDict):
+    stopped: Annotated[Count, about("Were served, and now give an error page or no response.")]
+    recovered: Annotated[Count, about("Gave an error page or no response, and are now served.")]
+    moved: Annotated[Count, about("Newly answer 301 or 308, with another URL.")]
+
+
+class ChangedDomainDocument(ChangeCountsDocument):
+    domain: str
+
+
+class BeforeDocument(TypedDict):
+    """The URL's last earlier check whose state was known."""
+
+    cycle: Count
+    reason: ReasonName
+
+
+class AfterDocument(TypedDict):
+    reason: ReasonName
+    location: str | None
+
+
+ChangedUrlDocument = TypedDict(
+    "ChangedUrlDocument",
+    {
+        "url": Annotated[str, about("The URL as it was requested.")],
+        "url_id": UrlId,
+        "class": Annotated[ClassName, about("What kind of address it is.")],
+        "domain": Annotated[str, about("Its registrable domain.")],
+        "change": Annotated[str, one_of(CHANGES), about("How it differs from its last check.")],
+        "before": BeforeDocument,
+        "after": AfterDocument,
+    },
+)
+
+
+class ChangeSummaryDocument(TypedDict):
+    cycle: Count
+    counts: Annotated[dict[str, ChangeCountsDocument], EVERY_CLASS]
+    withheld: Annotated[Count, about("URLs that are counted but not named, by the do-not-list.")]
+    domains: Annotated[list[ChangedDomainDocument], about("Those with most changes first.")]
+
+
+class ChangesDocument(ChangeSummaryDocument):
+    changes: list[ChangedUrlDocument]
+
+
+_Group = TypedDict(
+    "_Group",
+    {
+        "key": Annotated[str, about("The host, domain, platform, source or kind.")],
+        "class": Annotated[ClassName, about("The class of the group's URLs.")],
+    },
+)
+
+
+class GroupDocument(_Group, Figures):
+    """A sampled group with under 30 URLs checked has counts, and null shares."""
+
+
+class BreakdownDocument(TypedDict):
+    cycle: Count
+    by: str
+    overlapping: Annotated[bool, about("Whether a URL can count in several groups.")]
+    withheld: Withheld
+    groups: Annotated[list[GroupDocument], about("The largest first.")]

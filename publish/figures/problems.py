@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Any, Final
 
+from common.words import points
 from prober.do_not_list import DoNotList
 from prober.outcomes import Reason
-from publish.figures.documents import CaveatDocument
+from publish.figures.documents import CaveatDocument, Trend
 from storage.cycles import Cycle, Hold, Status
 from storage.snapshots import Snapshot, collection_date
 
 OLD_SNAPSHOT: Final = timedelta(days=45)
 OLD_CYCLE: Final = timedelta(days=9)
 SHRUNK_TO: Final = 0.8
+MOVED_POINTS: Final = 2
 
 Problem = CaveatDocument
 
@@ -79,6 +81,24 @@ def cycle_problems(cycle: Cycle, tally: dict[str, Any], removed: DoNotList) -> I
             where = f" ({', '.join(named)})" if named else ""
             urls = "1 sampled URL was" if left == 1 else f"{left:,} sampled URLs were"
             yield _problem(code, f"{urls} left unchecked because {cause}{where}.")
+
+
+def domains_that_moved(trend: Trend) -> Iterator[Problem]:
+    """Where one operator's news could be taken for news of the whole class."""
+    for name, found in trend.items():
+        if not found or not found["served_excludes_zero"]:
+            continue
+        change = found["served_change"]["value"]
+        for mover in found["movers"]:
+            part = mover["points"] if change > 0 else -mover["points"]
+            if part >= MOVED_POINTS and part >= round(abs(change) * 50, 4):
+                yield _problem(
+                    "domain_moved",
+                    f"The share of {name} URLs that were served changed by {points(change)} points "
+                    f"since cycle {found['previous_cycle']}, and one domain, {mover['domain']}, "
+                    f"accounts for {points(mover['points'] / 100)}.",
+                )
+                break
 
 
 def lateness(latest: Cycle, now: datetime) -> Iterator[Problem]:

@@ -1,7 +1,7 @@
 """The report: the one document that the terminal, the API, the site and the metrics all show."""
 
 from datetime import datetime
-from typing import Any, Final, cast
+from typing import Any, cast
 
 from sqlalchemy import Connection
 
@@ -15,8 +15,14 @@ from publish.figures.documents import (
     SourceDocument,
     VantagesDocument,
 )
-from publish.figures.problems import census_problems, cycle_problems, lateness, stale_sources
-from publish.figures.trends import trend_between
+from publish.figures.problems import (
+    census_problems,
+    cycle_problems,
+    domains_that_moved,
+    lateness,
+    stale_sources,
+)
+from publish.figures.trends import WITHHELD_HOST, trend_between, trend_of
 from storage.cycles import Cycle, latest_published
 from storage.results import iso, tally
 from storage.snapshots import Snapshot, current_snapshot, snapshot_by_id
@@ -33,8 +39,6 @@ __all__ = [
     "trend_between",
 ]
 
-WITHHELD_HOST: Final = "(withheld)"
-
 
 def build_report(
     connection: Connection, cycle: Cycle, now: datetime, removed: DoNotList | None = None
@@ -50,9 +54,11 @@ def build_report(
             figures["top_host"] = {"host": WITHHELD_HOST, "sampled": top["sampled"]}
     previous = latest_published(connection, before=cycle.id) if cycle.is_published else None
     latest = latest_published(connection) if cycle.is_published else None
+    trend = trend_of(connection, previous, cycle, removed) if previous else None
     problems = [
         *cycle_problems(cycle, counted, removed),
         *census_problems(snapshot, cycle.started_at.date()),
+        *domains_that_moved(trend or {}),
     ]
     if latest and latest.id == cycle.id:
         since = [*stale_sources(current_snapshot(connection) or snapshot), *lateness(cycle, now)]
@@ -62,7 +68,7 @@ def build_report(
         "census": census_summary(snapshot),
         "classes": classes,
         "provenance": _provenance(cycle, counted, snapshot, removed),
-        "trend": trend_between(previous, cycle) if previous else None,
+        "trend": trend,
         "problems": problems,
     }
 

@@ -1,12 +1,38 @@
 """How each class's shares changed from one published cycle to the next."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Final
 
+from sqlalchemy import Connection
+
+from prober.do_not_list import DoNotList
+from prober.domains import registrable_domain
 from publish.figures.counts import HEADLINE, class_figures, cut_short, is_whole, method_of
 from publish.figures.documents import ChangeDocument
 from publish.figures.estimates import Estimate, Pairs, Sample, paired_change
+from publish.figures.overlap import derived_overlap
 from storage.cycles import Cycle
+from storage.shown_results import has_other_rows, hosts_of
+from storage.withheld import withheld_rings
+
+WITHHELD_HOST: Final = "(withheld)"
+
+
+def trend_of(
+    connection: Connection, previous: Cycle, cycle: Cycle, do_not_list: DoNotList | None = None
+) -> dict[str, Any]:
+    """The report's `trend`. The do-not-list hides names, and changes no figure."""
+    trend = trend_between(previous, cycle, derived_overlap(previous, cycle).value(connection))
+    movers = [mover for found in trend.values() if found for mover in found["movers"]]
+    if do_not_list and movers:
+        ids, snapshots = (previous.id, cycle.id), {previous.snapshot_id, cycle.snapshot_id}
+        hidden = set[int]().union(*(withheld_rings(connection, x, do_not_list) for x in snapshots))
+        touched = set(map(registrable_domain, hosts_of(connection, ids, hidden)))
+        for mover in movers:
+            domain = mover["domain"]
+            if domain in touched and not has_other_rows(connection, ids, domain, hidden):
+                mover["domain"] = WITHHELD_HOST  # to name it would name what was removed
+    return trend
 
 
 def trend_between(

@@ -3,7 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from publish.figures.breakdown import NAMING_HOSTS, breakdown_of
+from publish.figures.changes import change_summary, changes_of
+from publish.figures.documents import BreakdownDocument, ChangesDocument, ChangeSummaryDocument
 from publish.figures.report import build_report
+from publish.figures.trends import trend_of
 from publish.web.documents import Problem
 from publish.web.site import Site
 from storage import withheld
@@ -13,6 +17,10 @@ from storage.cycles import Cycle
 
 def cycle_ids(site: Site) -> Iterator[Mapping[str, int]]:
     return ({"id": cycle.id} for cycle in site.cycles)
+
+
+def published_ids(site: Site) -> Iterator[Mapping[str, int]]:
+    return ({"id": cycle.id} for cycle in site.published)
 
 
 def find_cycle(site: Site, cycle_id: int) -> Cycle:
@@ -25,8 +33,59 @@ def find_cycle(site: Site, cycle_id: int) -> Cycle:
 def report_of(site: Site, cycle: Cycle) -> dict[str, Any]:
     return site.publisher.keep(
         ("report", cycle.id),
-        (site.cycles, site.do_not_list, site.now.replace(second=0, microsecond=0)),
+        (site.cycles, site.census_key, site.now.replace(second=0, microsecond=0)),
         lambda: dict(build_report(site.connection, cycle, site.now, site.do_not_list)),
+    )
+
+
+def find_published(site: Site, cycle_id: int | None) -> Cycle:
+    """This cycle, or the latest."""
+    if cycle_id is not None:
+        if (cycle := find_cycle(site, cycle_id)).is_published:
+            return cycle
+        raise Problem(404, f"Cycle {cycle_id} has been withdrawn.")
+    if site.latest:
+        return site.latest
+    if site.cycles:
+        raise Problem(404, "Every complete cycle has been withdrawn, so there is no report.")
+    raise Problem(404, "No cycle is complete yet, so there is no report.")
+
+
+def trend_at(site: Site, cycle: Cycle) -> dict[str, Any] | None:
+    """None for the first published cycle, and for a withdrawn one."""
+    earlier = [x for x in site.published if x.id < cycle.id]
+    if not earlier or not cycle.is_published:
+        return None
+    return site.publisher.keep(
+        ("trend", cycle.id),
+        (earlier[-1], cycle, site.census_key),
+        lambda: trend_of(site.connection, earlier[-1], cycle, site.do_not_list),
+    )
+
+
+def summary_at(site: Site, cycle: Cycle) -> ChangeSummaryDocument:
+    return site.publisher.keep(
+        ("change summary", cycle.id),
+        (cycle, [x.id for x in site.published if x.id < cycle.id], site.census_key),
+        lambda: change_summary(site.connection, cycle, site.do_not_list),
+    )
+
+
+def changes_at(site: Site, cycle: Cycle) -> ChangesDocument:
+    """It can be large, so only the last one asked for is kept."""
+    return site.publisher.keep(
+        "changes",
+        (cycle, site.cycles, site.census_key),
+        lambda: changes_of(site.connection, cycle, site.do_not_list),
+    )
+
+
+def breakdown_at(site: Site, cycle: Cycle, by: str) -> BreakdownDocument:
+    """Of those with a group per host or domain, only the last one asked for is kept."""
+    return site.publisher.keep(
+        "breakdown" if by in NAMING_HOSTS else ("breakdown", cycle.id, by),
+        (cycle, by, site.census_key if by in NAMING_HOSTS else None),
+        lambda: breakdown_of(site.connection, cycle, by, site.do_not_list),
     )
 
 
