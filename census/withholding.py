@@ -30,7 +30,9 @@ def _shown_facts(facts: Mapping[str, Any], do_not_list: DoNotList) -> Mapping[st
         if isinstance(url := facts.get(name), str) and do_not_list.blocks_url(url):
             shown[name] = None
     if remotes := facts.get("remotes"):
-        shown["remotes"] = [x for x in remotes if not do_not_list.blocks_url(x.get("url"))]
+        shown["remotes"] = [  # the entry stays, since having a remote counts in the score
+            {**x, "url": None} if do_not_list.blocks_url(x.get("url")) else x for x in remotes
+        ]
     if originals := facts.get("merged_from"):
         shown["merged_from"] = [_shown_original(x, do_not_list) for x in originals]
     return shown

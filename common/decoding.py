@@ -20,10 +20,15 @@ class NotText(ValueError):
 
 def file_encoding(data: bytes) -> str:
     """The codec for a file, from all of it or from a sample of whole characters."""
-    # Every byte must fit the encoding, but only the opening is judged as prose: listings are full
-    # of symbols, and one that mentions `charset=cp1252` does not speak for its file.
+    # Every byte must fit the encoding, but only the opening is judged as prose, and leniently:
+    # listings are full of symbols, and one that mentions `charset=cp1252` speaks only for itself.
     match = from_bytes(
-        data, steps=1, chunk_size=32, cp_isolation=_FILE_ENCODINGS, preemptive_behaviour=False
+        data,
+        steps=1,
+        chunk_size=4096,
+        threshold=0.5,
+        cp_isolation=_FILE_ENCODINGS,
+        preemptive_behaviour=False,
     ).best()
     if match is None:
         raise NotText

@@ -93,4 +93,5 @@ def test_an_old_cycle_loses_what_a_name_had_then_and_what_it_has_now(database):
 def test_facts_do_not_give_a_withheld_address_away():
     remotes = [{"url": "https://gone.test/mcp"}, {"url": "https://a.test/mcp"}]
     given = Listing("a.test", facts={"repository": "https://gone.test/r", "remotes": remotes})
-    assert shown_listing(given, ENTRIES).facts == {"repository": None, "remotes": remotes[1:]}
+    shown = {"repository": None, "remotes": [{"url": None}, remotes[1]]}
+    assert shown_listing(given, ENTRIES).facts == shown
