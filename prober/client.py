@@ -1,7 +1,7 @@
 """The one way out. Every request passes the do-not-list, robots.txt, the gate and the guard."""
 
 import os
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Final
@@ -26,15 +26,21 @@ log: Final = structlog.get_logger()
 
 
 class Client:
-    def __init__(self, settings: ProberSettings, gate: Gate, ports: Mapping[int, int]) -> None:
+    def __init__(
+        self,
+        settings: ProberSettings,
+        gate: Gate,
+        ports: Mapping[int, int],
+        do_not_list: Callable[[], DoNotList] | None = None,
+    ) -> None:
         self.settings, self.gate = settings, gate
-        self._removal_file = DoNotListFile(settings.do_not_list)
+        self._do_not_list = do_not_list or DoNotListFile(settings.do_not_list).current
         self.also_removed = DoNotList()  # what a cycle knows beyond this machine's file
         self.sender = Sender(settings, gate, Dialer(settings, ports), self.is_removed)
         self.robots = RobotsFiles(settings, self.sender, gate)
 
     def is_removed(self, url: str) -> bool:
-        return self._removal_file.current().blocks_url(url) or self.also_removed.blocks_url(url)
+        return self._do_not_list().blocks_url(url) or self.also_removed.blocks_url(url)
 
     async def fetch(
         self,
@@ -88,12 +94,19 @@ class Client:
 
 @asynccontextmanager
 async def open_client(
-    settings: ProberSettings, gate: Gate | None = None, *, ports: Mapping[int, int] | None = None
+    settings: ProberSettings,
+    gate: Gate | None = None,
+    *,
+    ports: Mapping[int, int] | None = None,
+    do_not_list: Callable[[], DoNotList] | None = None,
 ) -> AsyncIterator[Client]:
-    """Without a gate it has one of its own, which knows nothing of other processes."""
+    """Without a gate it has one of its own, which knows nothing of other processes.
+
+    `do_not_list` gives the entries in force, in place of those of the settings' file alone.
+    """
     if proxies := sorted(x for x in os.environ if x.lower() in _PROXY_VARIABLES and os.environ[x]):
         log.warning("proxy variables are ignored: requests go direct", variables=proxies)
-    client = Client(settings, gate or LocalGate(), ports or {})
+    client = Client(settings, gate or LocalGate(), ports or {}, do_not_list)
     try:
         yield client
     finally:

@@ -16,7 +16,7 @@ ROBOTS_TOKEN: Final = "AgentObservatory"
 _USUAL_INTERVALS: Final = {"huggingface.co": 3.0}  # it allows 100 pages in five minutes
 
 
-def _contact(text: str) -> str:
+def contact_address(text: str) -> str:
     shaped = re.fullmatch(r"https?://\S+|(mailto:)?[^@\s]+@[^@\s]+", text)
     if not (shaped and text.isascii() and text.isprintable()):
         raise ValueError(f"{text!r} is not an http(s) URL or an e-mail address in ASCII")
@@ -57,7 +57,7 @@ def _redis_url(text: str) -> str:
 
 @dataclass(frozen=True)
 class ProberSettings(Settings):
-    contact: str | None = setting(None, _contact)
+    contact: str | None = setting(None, contact_address)
     redis_url: str | None = setting(None, _redis_url)
     timeout: float = setting(15.0, seconds)
     recheck_after: float = setting(60.0, seconds)

@@ -2,23 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from typing import Any
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Row, select
 
-from prober.pacing.pace import ROBOTS_LIFE, UNKNOWN, Pace
+from prober.pacing.pace import MAX_REST, ROBOTS_LIFE, UNKNOWN, Pace
 from storage.database import upsert
 from storage.state import recall, remember
 from storage.tables import hosts, robots
 
 
 def load_paces(connection: Connection, now: datetime) -> dict[str, Pace]:
-    """Rests and learned intervals last. A crawl delay and a run of 429s are kept for a day."""
+    """Rests and learned intervals last. A crawl delay and a run of 429s last a day or more."""
     paces = {}
     for row in connection.execute(select(hosts)):
-        rest_until = row.rest_until.timestamp() if row.rest_until and row.rest_until > now else 0.0
+        rest_until = end.timestamp() if (end := _rest_ends(row, now)) else 0.0
         pace = Pace(learned=row.learned_interval, rest_until=rest_until)
-        if (until := row.seen_at.timestamp() + ROBOTS_LIFE) > now.timestamp():
+        if (until := row.seen_at.timestamp() + max(ROBOTS_LIFE, row.crawl_delay)) > now.timestamp():
             pace = replace(
                 pace, crawl_delay=row.crawl_delay, delay_until=until, strikes=row.strikes
             )
@@ -44,8 +45,15 @@ def save_paces(connection: Connection, paces: Mapping[str, Pace], now: datetime)
 
 def resting_hosts(connection: Connection, now: datetime) -> dict[str, datetime]:
     """Each host in backoff, and until when; the longest rest first."""
-    query = select(hosts.c.host, hosts.c.rest_until).where(hosts.c.rest_until > now)
-    return dict(connection.execute(query.order_by(hosts.c.rest_until.desc())).all())
+    rows = connection.execute(select(hosts).where(hosts.c.rest_until > now))
+    ends = [(row.host, end) for row in rows if (end := _rest_ends(row, now))]
+    return dict(sorted(ends, key=lambda pair: pair[1], reverse=True))
+
+
+def _rest_ends(row: Row[Any], now: datetime) -> datetime | None:
+    """A database may hold a rest from a version that allowed longer ones."""
+    end = row.rest_until and min(row.rest_until, row.seen_at + timedelta(seconds=MAX_REST))
+    return end if end and end > now else None
 
 
 def load_robots(connection: Connection) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """What every command that sends requests needs: a lock or Redis, and the client."""
 
 import asyncio
+import threading
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
@@ -8,17 +9,23 @@ from typing import Final
 
 from common.errors import ObservatoryError
 from common.tasks import alongside
+from observatory.runtime.giving_way import ask_for_way
 from prober.client import Client, open_client
-from prober.pacing.gate import Gate, LocalGate
-from prober.pacing.pace import Pace
+from prober.http.sent import Sent
+from prober.pacing.gate import Gate, LocalGate, PaceListener
 from prober.settings import ProberSettings
 from scheduler.ledger import patiently
 from scheduler.outbox import FLUSH_SECONDS
 from storage.database import Database
+from storage.do_not_list import WatchedDoNotList
 from storage.hosts import load_paces, save_paces
-from storage.locks import Keep, hold_lock
+from storage.locks import Keep, Lock, hold_lock
+from storage.pauses import paused_domains
+from storage.requests import log_requests
+from storage.spare_paces import SparePaces
 
 _KEEP_LOCK_SECONDS: Final = 1.0
+_PAUSES_SECONDS: Final = 5.0
 
 
 @asynccontextmanager
@@ -35,57 +42,93 @@ async def locked(database: Database, activity: str, patience: float) -> AsyncIte
             yield
 
 
+class _Records:
+    """What the client has sent and learned, until the database has it."""
+
+    def __init__(self, database: Database, spare: SparePaces | None) -> None:
+        self._database, self._spare = database, spare
+        self._saving = threading.Lock()  # the thread of a cancelled save runs on
+        self.paces = dict(spare.left) if spare else {}
+        self.sent: list[Sent] = []
+
+    def save(self) -> None:
+        with self._saving:
+            paces, sent = dict(self.paces), list(self.sent)
+            try:
+                if paces or sent:
+                    with self._database.write() as connection:
+                        save_paces(connection, paces, datetime.now(UTC))
+                        log_requests(connection, sent)
+                del self.sent[: len(sent)]
+                for host, pace in paces.items():
+                    if self.paces.get(host) is pace:
+                        del self.paces[host]
+            finally:
+                if self._spare:
+                    self._spare.hold(dict(self.paces))
+
+
 @asynccontextmanager
 async def polite_client(
     database: Database, settings: ProberSettings, *, ports: Mapping[int, int] | None = None
 ) -> AsyncIterator[Client]:
-    """The client, on a gate that no other command can get round, and that remembers rests."""
-    changed: dict[str, Pace] = {}
+    """The client, on a gate that no other command can get round.
 
-    def save() -> None:
-        saving = dict(changed)
-        with database.write() as connection:
-            save_paces(connection, saving, datetime.now(UTC))
-        for host, pace in saving.items():
-            if changed.get(host) is pace:
-                del changed[host]
+    It remembers rests, logs its requests, and heeds the database's pauses and do-not-list.
+    """
+
+    def pauses() -> dict[str, float]:
+        with database.read() as connection:
+            return paused_domains(connection, datetime.now(UTC))
 
     async def keep_saving() -> None:
         while True:
             await asyncio.sleep(FLUSH_SECONDS)
-            if changed:
-                await patiently(settings.outage_patience, save)
+            if records.paces or records.sent:
+                await patiently(settings.outage_patience, records.save)
 
+    async def keep_pausing() -> None:
+        while True:
+            await asyncio.sleep(_PAUSES_SECONDS)
+            client.sender.paused = await patiently(settings.outage_patience, pauses)
+
+    do_not_list = WatchedDoNotList(lambda: database, settings.do_not_list)
+    do_not_list.current()
     async with AsyncExitStack() as stack:
-        gate = await _open_gate(stack, database, settings, changed)
-        client = await stack.enter_async_context(open_client(settings, gate, ports=ports))
+        spare = None  # Redis, where there is one, holds the second copy of a rest
+        if not settings.redis_url:
+            await ask_for_way(database)
+            lock = locked(database, Lock.SENDING, settings.outage_patience)
+            await stack.enter_async_context(lock)
+            spare = SparePaces.of(database)
+        records = _Records(database, spare)
+        records.save()
+        gate = await _open_gate(stack, database, settings, records.paces.__setitem__)
+        opening = open_client(settings, gate, ports=ports, do_not_list=do_not_list.current)
+        client = await stack.enter_async_context(opening)
+        client.sender.on_sent, client.sender.paused = records.sent.append, pauses()
         try:
-            async with alongside(keep_saving()):
+            async with alongside(keep_saving(), keep_pausing()):
                 yield client
         except BaseException:
             with suppress(ObservatoryError):  # the first error is the one to report
-                if changed:
-                    save()
+                records.save()
             raise
-        if changed:
-            save()
+        records.save()
 
 
 async def _open_gate(
-    stack: AsyncExitStack, database: Database, settings: ProberSettings, changed: dict[str, Pace]
+    stack: AsyncExitStack, database: Database, settings: ProberSettings, listener: PaceListener
 ) -> Gate:
-    if not settings.redis_url:
-        lock = locked(database, "sending requests", settings.outage_patience)
-        await stack.enter_async_context(lock)
     with database.read() as connection:
         known = load_paces(connection, datetime.now(UTC))
     if not settings.redis_url:
-        return LocalGate(known, changed.__setitem__)
+        return LocalGate(known, listener)
 
     from common.redis import open_redis
     from prober.pacing.redis_gate import RedisGate
 
     redis = await stack.enter_async_context(open_redis(settings.redis_url))
-    gate = RedisGate(redis, settings.timeout, known, changed.__setitem__)
+    gate = RedisGate(redis, settings.timeout, known, listener)
     await gate.open()
     return gate

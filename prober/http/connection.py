@@ -1,20 +1,20 @@
-"""One HTTP/1.1 connection. This is the only module that uses aiohttp's internals.
+"""One HTTP/1.1 connection. `write` sends exactly one request, at once, and nothing is repeated.
 
-aiohttp's ClientSession repeats a GET when a server hangs up, reports a head that it cannot parse as
-a 400, and hides the moment of writing. So we use the layer beneath it: `write` sends exactly one
-request, at once, and aiohttp is left to frame the body.
+A head is read by our own forgiving rules. httptools is given only a body that comes in chunks.
 """
 
 import asyncio
 from collections.abc import Mapping
+from typing import Final, cast
 
-from aiohttp import ClientError
-from aiohttp.client_proto import ResponseHandler
-from aiohttp.http import HttpProcessingError
+import httptools
 
 from prober.http.bodies import Body
 from prober.http.heads import END_OF_HEAD, MAX_HEAD, Head, may_become_head, parse_head
 from prober.urls import origin_of
+
+_CHUNKED_HEAD: Final = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+_FIRST_EVENT_SECONDS: Final = 2.0
 
 
 class NotHttp(Exception):
@@ -31,30 +31,80 @@ def request_bytes(url: str, headers: Mapping[str, str]) -> bytes:
     return "\r\n".join([*lines, "", ""]).encode()
 
 
-class Connection(ResponseHandler):
+class _Framing:
+    """Finds where one body ends: at its length, at its last chunk, or when the server hangs up."""
+
+    def __init__(self, head: Head, body: Body) -> None:
+        self._body, self._left = body, head.length
+        self._chunks: httptools.HttpResponseParser | None = None
+        self.is_whole = head.length == 0
+        self.is_broken = False  # or followed by bytes that nobody asked for
+        if head.is_chunked:
+            self._chunks = httptools.HttpResponseParser(self)
+            self._chunks.set_dangerous_leniencies(
+                lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True
+            )
+            self._chunks.feed_data(_CHUNKED_HEAD)
+
+    def feed(self, data: bytes) -> None:
+        if self._chunks:
+            try:
+                self._chunks.feed_data(data)
+            except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+                self.is_broken = True
+        elif self._left is None:
+            self._body.add(data)
+        else:
+            self._body.add(data[: self._left])
+            self._left -= len(data)
+            self.is_whole, self.is_broken = self._left <= 0, self._left < 0
+
+    def hang_up(self) -> None:
+        self.is_whole |= self._left is None and self._chunks is None
+
+    def on_message_begin(self) -> None:
+        self.is_broken = self.is_whole
+
+    def on_body(self, chunk: bytes) -> None:
+        if not (self.is_whole or self._body.is_full):
+            self._body.add(chunk)
+
+    def on_message_complete(self) -> None:
+        self.is_whole = True
+
+
+class Connection(asyncio.Protocol):
+    """For each request, call `write`, then `head`, then `body`."""
+
     def __init__(self, loop: asyncio.AbstractEventLoop, origin: str) -> None:
-        super().__init__(loop)
-        self.origin = origin
+        self.origin, self._loop = origin, loop
+        self._transport: asyncio.Transport | None = None
         self._head: asyncio.Future[Head | Exception] | None = None
         self._start = b""  # of a reply whose head is not yet whole
-        self._whole: bytes | None = None  # a body that came with its head
-        self._in_body = False
+        self._early: list[bytes] | None = None  # after a head, until its body is asked for
+        self._reading: tuple[_Framing, Body, asyncio.Future[None]] | None = None
         self._spoiled = False
         self._unasked = b""  # from a server that speaks first
         self._lost: OSError | None = None
+        self._closed_in_order = False
 
-    def __bool__(self) -> bool:
-        return True  # the base class is a queue, and false whenever it is empty
+    def is_connected(self) -> bool:
+        return self._transport is not None and not self._transport.is_closing()
 
     @property
     def is_usable(self) -> bool:
-        return self.is_connected() and not (self._spoiled or self._in_body or self.should_close)
+        return self.is_connected() and not self._spoiled and self._early is None
+
+    def abort(self) -> None:
+        if self._transport:
+            self._transport.abort()
+            self._transport = None
 
     def write(self, request: bytes) -> None:
         """The bytes are with the kernel when this returns, unless the server has hung up."""
         self._head, self._start = self._loop.create_future(), b""
-        if self.transport and self.is_connected():
-            self.transport.write(request)
+        if self._transport and self.is_connected():
+            self._transport.write(request)
         if self._unasked:
             self._read_head(self._unasked)
         if self._lost:
@@ -74,29 +124,39 @@ class Connection(ResponseHandler):
         return found
 
     async def body(self, head: Head, limit: int, seconds: float) -> tuple[bytes, bool]:
-        """Up to `limit` bytes once decompressed, and whether that was all. Never raises."""
-        body = Body(head.headers.get("content-encoding", ""), limit)
-        if self._whole is not None:
-            body.add(self._whole)
-            self._whole = None
-            return body.result()
-        if not self._in_body:
+        """Up to `limit` bytes once decompressed, and whether that was all. Never raises.
+
+        An event stream is read only until its first event ends.
+        """
+        if self._early is None:  # the head itself was cut short
             return b"", False
-        _, stream = await self.read()  # there since the head was
+        is_stream = head.headers.get("content-type", "").lower().startswith("text/event-stream")
+        body = Body(head.headers.get("content-encoding", ""), limit, one_event=is_stream)
+        framing, done = _Framing(head, body), self._loop.create_future()
+        early, self._early, self._reading = b"".join(self._early), None, (framing, body, done)
+        timer = None
         try:
-            async with asyncio.timeout(seconds):
-                while not body.is_full and (chunk := await stream.readany()):
-                    body.add(chunk)
-            self._in_body = not stream.at_eof()
-        except (ClientError, HttpProcessingError, OSError, RuntimeError):
-            # A stream that has failed withholds what it had received, which may be a challenge.
-            body.add(b"".join(stream._buffer))
+            self._read_body(early)
+            if not done.done():
+                seconds = min(seconds, _FIRST_EVENT_SECONDS) if is_stream else seconds
+                timer = self._loop.call_later(seconds, self._end_body)
+                await done
+        finally:
+            self._reading = None
+            self._spoiled |= framing.is_broken or not framing.is_whole
+            if timer:
+                timer.cancel()
         data, whole = body.result()
-        return data, whole and not self._in_body
+        return data, whole and framing.is_whole
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
 
     def data_received(self, data: bytes) -> None:
-        if self._in_body:
-            super().data_received(data)
+        if self._reading and not self._reading[2].done():
+            self._read_body(data)
+        elif self._early is not None:
+            self._early.append(data)
         elif self._head and not self._head.done():
             self._read_head(data)
         elif data:  # nobody asked, so it must not be taken for the next reply
@@ -104,9 +164,11 @@ class Connection(ResponseHandler):
             self.abort()
 
     def connection_lost(self, exc: BaseException | None) -> None:
+        self._transport, self._closed_in_order = None, exc is None
         self._lost = exc if isinstance(exc, OSError) else ConnectionResetError()
         self._end_head(self._lost)
-        super().connection_lost(exc)
+        if self._reading and not self._reading[2].done():
+            self._read_body(b"")
 
     def _read_head(self, data: bytes) -> None:
         assert self._head is not None
@@ -118,17 +180,8 @@ class Connection(ResponseHandler):
             if head.is_interim:
                 self._start, searched = rest.lstrip(b"\r\n"), 0
                 continue
-            self._start = b""
+            self._start, self._early = b"", [rest]
             self._head.set_result(head)
-            if len(rest) == head.length:
-                self._whole = rest
-                return
-            self._in_body = True
-            self.set_response_params(read_until_eof=True, auto_decompress=False)
-            # Fed apart, so that a fault after the body cannot lose the body.
-            super().data_received(head.framing())
-            if rest:
-                super().data_received(rest)
             return
         if len(self._start) > MAX_HEAD or not may_become_head(self._start):
             self._end_head(NotHttp())
@@ -144,3 +197,17 @@ class Connection(ResponseHandler):
         else:
             garbled = self._start and not head and not isinstance(error, TimeoutError)
             self._head.set_result(NotHttp() if garbled else error)
+
+    def _read_body(self, data: bytes) -> None:
+        assert self._reading is not None
+        framing, body, _ = self._reading
+        if data:
+            framing.feed(data)
+        if self._closed_in_order:
+            framing.hang_up()
+        if framing.is_whole or framing.is_broken or body.is_enough or self._lost:
+            self._end_body()
+
+    def _end_body(self) -> None:
+        if self._reading and not self._reading[2].done():
+            self._reading[2].set_result(None)

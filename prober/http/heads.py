@@ -20,14 +20,9 @@ class Head(NamedTuple):
     def is_interim(self) -> bool:
         return self.status < 200 and self.status != 101
 
-    def framing(self) -> bytes:
-        """A well-formed head that says only where the body ends."""
-        if self.length is not None:
-            return b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % self.length
-        ending = (
-            b"Transfer-Encoding: chunked" if _is_chunked(self.headers) else b"Connection: close"
-        )
-        return b"HTTP/1.1 200 OK\r\n%s\r\n\r\n" % ending
+    @property
+    def is_chunked(self) -> bool:
+        return self.length is None and _is_chunked(self.headers)
 
 
 def may_become_head(data: bytes) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from metrics.probing import DURATION_OF, GAPS
+from prober.domains import domain_and_parents
 from prober.http.connection import Connection, request_bytes
 from prober.http.dialer import Dialed, Dialer
 from prober.http.failures import NETWORK_ERRORS, OurFault, Unanswered, explain
@@ -18,7 +19,7 @@ from prober.outcomes import Reason
 from prober.pacing.gate import Change, Gate, Turn, Wait, next_tick, sleep_until
 from prober.pacing.pace import MIN_INTERVAL, retry_after
 from prober.pacing.slots import Slots
-from prober.pacing.units import domains_of, pacing_of
+from prober.pacing.units import pacing_of
 from prober.settings import ProberSettings
 from prober.urls import host_of, origin_of
 
@@ -165,7 +166,7 @@ class Sender:
             line.due = time.monotonic() + offer.seconds + (lead if offer.seconds <= lead else 0)
 
     def _is_paused(self, host: str) -> bool:
-        return any(self.paused.get(domain, 0) > time.time() for domain in domains_of(host))
+        return any(self.paused.get(domain, 0) > time.time() for domain in domain_and_parents(host))
 
     async def _in_turn(
         self, turn: Turn, host: str, line: _Line, request: Request
@@ -233,10 +234,7 @@ class Sender:
             self.reached_at = max(self.reached_at, dialed.began)
             if dialed.looked_up:
                 self.resolved_at = max(self.resolved_at, dialed.began)
-        endless = head.headers.get("content-type", "").lower().startswith("text/event-stream")
-        body, whole = await connection.body(
-            head, request.limit, 0 if endless else request.body_seconds
-        )
+        body, whole = await connection.body(head, request.limit, request.body_seconds)
         DURATION_OF["processing"].observe(answered - written)
         DURATION_OF["transfer"].observe(time.monotonic() - answered)
         seconds = answered - written + (dialed.seconds if dialed else 0)

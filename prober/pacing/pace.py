@@ -7,8 +7,9 @@ from typing import Final
 
 MIN_INTERVAL: Final = 1.0
 MAX_LEARNED: Final = 60.0
-MAX_REST: Final = 366 * 86400.0  # keeps an absurd Retry-After a storable date
+MAX_REST: Final = 30 * 86400.0
 ROBOTS_LIFE: Final = 86400.0
+_YEAR: Final = 366 * 86400.0
 JITTER: Final = 0.1
 _SLOWER_AT_LEAST: Final = 1.05
 _SLOWER_AT_MOST: Final = 1.5
@@ -35,6 +36,10 @@ class Pace:
         """The longest wait that the host itself has asked for."""
         return max(self.rest_until - now, self.crawl_delay)
 
+    def ends_at(self) -> float:
+        """When its rest and its crawl delay are both over."""
+        return max(self.rest_until, self.delay_until)
+
     def lasting(self) -> tuple[float, ...]:
         """The part that is worth storing."""
         return self.crawl_delay, self.delay_until, self.learned, self.rest_until, self.strikes
@@ -43,7 +48,7 @@ class Pace:
         """A host's origins may name different delays, and the longest binds while it lasts."""
         if seconds < self.crawl_delay and now < self.delay_until:
             return self
-        return replace(self, crawl_delay=seconds, delay_until=now + ROBOTS_LIFE)
+        return replace(self, crawl_delay=seconds, delay_until=now + max(ROBOTS_LIFE, seconds))
 
     def resting(self, until: float) -> "Pace":
         """A rest can be lengthened, never shortened."""
@@ -53,7 +58,7 @@ class Pace:
         """`retry_after` is in seconds, and `jitter` from 0 to 1."""
         if status == 429:
             backoff = 2.0 ** min(self.strikes + 1, 20) * (1 + JITTER * jitter)
-            return self._refused(now).resting(now + max(backoff, retry_after))
+            return self._refused(now).resting(now + min(max(backoff, retry_after), MAX_REST))
         pace = self._accepted()
         return pace.resting(now + retry_after) if status == 503 and retry_after else pace
 
@@ -87,16 +92,21 @@ UNKNOWN: Final = Pace()
 def retry_after(value: str | None, server_date: str | None, now: float) -> float:
     """The seconds that a Retry-After header asks for; 0 if it is absent or unreadable.
 
-    A date is read against our clock and the server's, and the longer wait is kept.
+    A date or a Unix time is read against our clock and the server's, and the longer wait is kept.
     """
     if not value:
         return 0.0
+    earliest = min(now, _timestamp(server_date) or now)
     try:
-        asked = max(float(part) for part in value.split(","))
+        asked = max(_as_seconds(float(part), earliest) for part in value.split(","))
     except ValueError:
-        until = _timestamp(value)
-        asked = until - min(now, _timestamp(server_date) or now) if until else 0.0
+        asked = (_timestamp(value) or earliest) - earliest
     return min(asked, MAX_REST) if asked > 0 else 0.0
+
+
+def _as_seconds(number: float, now: float) -> float:
+    """Within a year of now it is plainly a Unix time, in seconds or in milliseconds."""
+    return next((at - now for at in (number, number / 1000) if abs(at - now) < _YEAR), number)
 
 
 def _timestamp(date: str | None) -> float | None:

@@ -1,8 +1,9 @@
 """Which hosts are paced as one, and at what interval, by HOST_INTERVALS. Pure."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
+from prober.domains import domain_and_parents
 from prober.pacing.pace import MIN_INTERVAL
 
 
@@ -14,14 +15,7 @@ class Pacing(NamedTuple):
 def pacing_of(host: str, intervals: Mapping[str, float]) -> Pacing:
     """Of the entries that cover a host, the widest names its unit and the longest binds."""
     unit, interval = host, intervals.get(host, MIN_INTERVAL)
-    for domain in domains_of(host):
+    for domain in domain_and_parents(host):
         if (shared := intervals.get(entry := f"*.{domain}")) is not None:
             unit, interval = entry, max(interval, shared)
     return Pacing(unit, interval)
-
-
-def domains_of(host: str) -> Iterator[str]:
-    """The host, and then each domain above it."""
-    while host:
-        yield host
-        host = host.partition(".")[2]

@@ -10,6 +10,7 @@ from typing import Final
 from weakref import WeakValueDictionary
 
 from prober.classify.by_status import classify
+from prober.http.bodies import NEVER_ASKED_FOR
 from prober.http.replies import Failure, Reply
 from prober.http.sender import Request, Sender
 from prober.http.sent import Purpose
@@ -43,6 +44,8 @@ def judge(reply: Reply) -> Rules | Failure | None:
         kind = reply.headers.get("content-type", "").lower()
         if reply.complete or len(reply.body) >= MAX_BYTES or any(x in kind for x in _NEVER_RULES):
             return (_parse_short if len(reply.body) < _SHORT else Rules.parse)(reply.body)
+        if (encoding := reply.headers.get("content-encoding", "").lower()) in NEVER_ASKED_FOR:
+            return _unavailable(reply, f"robots.txt is in {encoding}, which we did not ask for")
         return _unavailable(reply, "robots.txt was cut short, and the rest may forbid us")
     if 300 <= status < 400:
         return None
@@ -125,7 +128,7 @@ class RobotsFiles:
         if len(self._kept) > _ORIGINS_KEPT:
             self._kept.popitem(last=False)
         delay = found.crawl_delay if isinstance(found, Rules) else None
-        if delay and delay <= self._settings.max_wait:
+        if delay:
             await self._gate.tell(host_of(f"{origin}/"), lambda pace, now: pace.delayed(delay, now))
 
 

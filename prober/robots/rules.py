@@ -15,10 +15,11 @@ from urllib.parse import quote_from_bytes
 
 from protego import Protego
 
+from prober.pacing.pace import MAX_REST
 from prober.settings import ROBOTS_TOKEN
 
 MAX_BYTES: Final = 500 * 1024
-MAX_CRAWL_DELAY: Final = 86_400.0  # the rules themselves are kept no longer
+MAX_CRAWL_DELAY: Final = MAX_REST
 
 _US: Final = ROBOTS_TOKEN.lower().encode()
 _ANYONE: Final = b"*"

@@ -1,4 +1,4 @@
-"""The layer that rests on aiohttp's internals: these fail if an upgrade changes them."""
+"""One connection: what we make of the bytes that a server sends."""
 
 import asyncio
 import gzip
@@ -52,6 +52,8 @@ async def exchange(sent, piece):
         (OK + b"X Y: \x01\r\nno colon\r\n\r\nab", (200, b"ab", True)),
         (OK + b"Content-Length: 1\r\n" + CHUNKED + b"2\r\nab\r\n0\r\n\r\n", (200, b"ab", True)),
         (OK + CHUNKED + b"not a size\r\n", (200, b"", False)),
+        (OK + CHUNKED + b"2 \r\nab\r\n1;x\r\nc\r\n0\r\nA: b\r\n\r\n" + OK, (200, b"abc", True)),
+        (OK + CHUNKED + b"2\r\nab\r\nnot a size\r\n", (200, b"ab", False)),
         (OK + b"Cut: sho", (200, b"", False)),
         (b"\r\nHTTP/1.0 404\nA: b\n\nab", (404, b"ab", True)),
         (b"HTTP/1.1 100 Go\r\n\r\nHTTP/1.1 204 \r\nContent-Length: 5\r\n\r\n", (204, b"", True)),
@@ -75,6 +77,24 @@ async def test_a_reply_means_the_same_however_it_arrives(sent, expected, piece):
 async def test_without_a_status_line_there_is_no_reply(sent, error, piece):
     with pytest.raises(error):
         await exchange(sent, piece)
+
+
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n", b"\r"])
+async def test_an_event_stream_is_read_until_its_first_event_ends(newline):
+    connection, server = await connected()
+    connection.write(b"GET")
+    with server:
+        server.sendall(OK + b"Content-Type: text/event-stream\r\n\r\n")
+        reading = asyncio.create_task(connection.body(await connection.head(30), 1000, 30))
+        for piece in (b": ping\n\n", b"event: endpoint\nda", b"ta: /messages\n", b"\n"):
+            assert not reading.done()
+            server.sendall(piece.replace(b"\n", newline))
+            await asyncio.sleep(0.01)
+        server.sendall(b"data: second")
+        body, whole = await reading
+    assert (body.split()[-2:], whole) == ([b"data:", b"/messages"], False)
+    assert not connection.is_usable
+    connection.abort()
 
 
 def test_a_request_has_left_when_write_returns():
