@@ -11,6 +11,7 @@ from common.text import printable
 from common.version import VERSION
 from prober.outcomes import Reason
 from prober.settings import ProberSettings
+from publish.figures.derived import store_derived_figures
 from scheduler.planning import plan_next
 from scheduler.sampling import Extent, placed
 from scheduler.suspicion import suspicion
@@ -87,6 +88,12 @@ def start(
 
 def finish(database: Database, cycle: Cycle) -> Cycle:
     """Close a cycle whose URLs are all settled, or whose window has closed."""
+    closed = _close(database, cycle)
+    store_derived_figures(database)
+    return closed
+
+
+def _close(database: Database, cycle: Cycle) -> Cycle:
     with database.write() as connection:
         now = datetime.now(UTC)
         settle_remaining(connection, cycle.id, Reason.WINDOW_CLOSED, now)
@@ -123,7 +130,9 @@ def accept(database: Database, cycle_id: int | None) -> Cycle:
                 f"cycle {cycle.id} still has URLs to check, so it cannot be accepted: "
                 "`observatory run` resumes it"
             )
-        return change_cycle(connection, cycle, status=Status.COMPLETE.value)
+        cycle = change_cycle(connection, cycle, status=Status.COMPLETE.value)
+    store_derived_figures(database)
+    return cycle
 
 
 def withdraw(database: Database, cycle_id: int, reason: str) -> Cycle:
@@ -135,7 +144,10 @@ def withdraw(database: Database, cycle_id: int, reason: str) -> Cycle:
             state = "already withdrawn" if cycle.withdrawn_at else cycle.status
             raise InputError(f"cycle {cycle.id} is {state}; only a published one can be withdrawn")
         why = printable(reason.strip())
-        return change_cycle(connection, cycle, withdrawn_at=datetime.now(UTC), withdrawn_reason=why)
+        now = datetime.now(UTC)
+        cycle = change_cycle(connection, cycle, withdrawn_at=now, withdrawn_reason=why)
+    store_derived_figures(database)
+    return cycle
 
 
 def _abandon(connection: Connection, cycle: Cycle, why: str) -> Cycle:

@@ -1,28 +1,30 @@
 """A made-up directory for the demo, and the sites that serve it. It is the same on every run.
 
-The URLs name no port, so the client needs the web's `ports`. No host has more than a dozen, which
-keeps a cycle over a third of them to a few seconds.
+The URLs name no port, so the client needs the web's `ports`. No host has more than fifteen, which
+keeps a cycle over half of them to about ten seconds.
 """
 
 import itertools
+import json
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from typing import Any, Final
 
-from census.listing import Census, Listing, Source
+from census.listing import Address, Census, Listing, Source
 from observatory.demo.web.sites import INWARD, REFUSING, Handler, Site, hang, raw, reply, text
+from prober.outcomes import Role
 
-# A repository is known by its forge's name. These resolve only to the practice web, and the
-# owner's name is not one that a forge would give out.
-_FORGES: Final = {"github.com": 12, "gitlab.com": 9, "codeberg.org": 9, "bitbucket.org": 9}
+# A repository is known by its forge's name, and a platform by its domain. These resolve only to the
+# practice web, and neither would give out a name that begins as _OWNER does.
+_FORGES: Final = {"github.com": 11, "gitlab.com": 9, "codeberg.org": 9, "bitbucket.org": 9}
 _OWNER: Final = "-made-up-"
 
 _PLACES: Final = (
     *("Atlantis", "Avalon", "Camelot", "Cockaigne", "Erewhon", "Hyperborea"),
-    *("Laputa", "Lemuria", "Lilliput", "Lyonesse", "Ruritania", "Utopia", "Xanadu"),
+    *("Brobdingnag", "Laputa", "Lemuria", "Lilliput", "Lyonesse", "Ruritania", "Utopia", "Xanadu"),
 )
 _TOOLS: Final = (  # name, category, what it does
     ("Tables", "Databases", "Runs read-only SQL queries and explains the schema of a database"),
@@ -59,22 +61,57 @@ def _whole_site(handler: Handler) -> Site:
     return Site(handler, robots=handler)
 
 
-_HOMEPAGES: Final = (  # how many, and what each does
-    (61, Site()),
-    (8, Site(reply(301, "", {"Location": "/home"}))),
+def _json(status: int, document: object) -> Handler:
+    return reply(status, json.dumps(document), {"Content-Type": "application/json"})
+
+
+def _rpc_error(status: int, message: str) -> Site:
+    error = {"code": -32000, "message": message}
+    return Site(_json(status, {"jsonrpc": "2.0", "id": None, "error": error}))
+
+
+def _moved_to(location: str) -> Site:
+    return Site(reply(301, "", {"Location": location}))
+
+
+_MCP: Final = _rpc_error(406, "Not Acceptable: Client must accept text/event-stream")
+_STATELESS: Final = _rpc_error(405, "Method not allowed.")
+_SSE: Final = Site(text("event: endpoint\ndata: /messages\n\n", "text/event-stream"))
+_OAUTH: Final = Site(reply(401, "", {"WWW-Authenticate": 'Bearer resource_metadata="/about"'}))
+_CARD: Final = Site(_json(200, {"name": "Made up", "url": "/a2a", "version": "1", "skills": []}))
+_DELETED: Final = _whole_site(reply(404, "", {"x-vercel-error": "DEPLOYMENT_NOT_FOUND"}))
+_SUSPENDED: Final = _whole_site(reply(503, "", {"x-render-routing": "suspend"}))
+_FORBIDDING: Final = Site(robots=text("User-agent: *\nDisallow: /\n"))
+
+# A row is how many sites there are, and what each does: always, or in one cycle after another.
+Rows = Sequence[tuple[int, *tuple[Site, ...]]]
+
+_HOMEPAGES: Final[Rows] = (
+    (55, Site()),
+    (3, Site(), Site(), Site(address=None)),
+    (3, Site(), Site(), _moved_to("http://new-home.test/tool")),
+    (6, Site(reply(302, "", {"Location": "/home"}))),
+    (2, _moved_to("/home")),
     (4, Site(reply(404))),
     (3, Site(reply(403))),
     (4, _whole_site(reply(403, "", {"cf-mitigated": "challenge"}))),
-    (3, _whole_site(reply(404, "", {"x-vercel-error": "DEPLOYMENT_NOT_FOUND"}))),
-    (3, Site(robots=text("User-agent: *\nDisallow: /\n"))),
+    (3, _DELETED),
+    (3, _FORBIDDING),
     (1, Site(robots=reply(500))),
     (4, Site(address=None)),
     (1, Site(address=REFUSING)),
 )
-_ENDPOINTS: Final = (
-    (14, Site(reply(200, '{"status": "ok"}', {"Content-Type": "application/json"}))),
-    (20, Site(reply(401))),
-    (20, Site(reply(405))),
+_ENDPOINTS: Final[Rows] = (
+    (9, _MCP),
+    (2, Site(reply(503)), Site(reply(503)), _MCP),
+    (1, _MCP, _MCP, _moved_to("/v2/mcp")),
+    (2, _SSE),
+    (5, _STATELESS),
+    (7, _OAUTH),
+    (2, _CARD),
+    (5, Site(_json(200, {"status": "ok"}))),
+    (6, Site(reply(401))),
+    (7, Site(reply(405))),
     (2, Site(reply(402))),
     (2, Site(reply(400))),
     (3, Site(reply(404))),
@@ -89,41 +126,75 @@ _ENDPOINTS: Final = (
     (1, _whole_site(raw(b""))),
     (1, _whole_site(raw(b"220 this is not a web server\r\n\r\n"))),
 )
+_APPS: Final[Mapping[str, Rows]] = {
+    "vercel.app": ((3, _MCP), (2, _DELETED), (1, _MCP, _DELETED), (8, _MCP, _MCP, _DELETED)),
+    "onrender.com": ((2, _OAUTH), (2, _SUSPENDED), (1, _FORBIDDING)),
+}
+_WITH_THREE_ADDRESSES: Final = 6  # one server in so many
 _KINDS: Final = {"mcp_server": 14, "agent_skill": 3, "agent_project": 2, "bot_template": 1}
 
 
 @dataclass(frozen=True)
 class Directory:
     census: Census
-    sites: Mapping[str, Site]
+    sites: Mapping[str, Site]  # as they are in the first cycle
+    later: Mapping[str, Sequence[Site]] = field(default_factory=dict)  # in each one after it
+
+    def changes_before(self, cycle: int) -> dict[str, Site]:
+        """The sites that do something new in this cycle, counting from 1."""
+        return {host: x[cycle - 2] for host, x in self.later.items() if 0 <= cycle - 2 < len(x)}
 
 
 def made_up_directory(today: date) -> Directory:
     chance = random.Random(0)
     sites: dict[str, Site] = {}
+    later: dict[str, Sequence[Site]] = {}
     blanks = _blank_listings(chance)
     listings = [*_repositories(blanks, sites, chance, today)]
-    for site in _each(_HOMEPAGES):
+    for first, *others in _each(_HOMEPAGES):
         listing = next(blanks)
-        sites[f"{listing.id}.test"] = site
-        listings.append(replace(listing, url=f"http://{listing.id}.test/"))
-    for site in _each(_ENDPOINTS):
-        listing = replace(next(blanks), kind="mcp_server")
-        sites[f"mcp.{listing.id}.test"] = site
-        url = f"http://mcp.{listing.id}.test/mcp"
-        facts = {"status": "active", "remotes": [{"type": "streamable-http", "url": url}]}
-        listings.append(replace(listing, url=url, source="made_up_registry", facts=facts))
+        host = f"{listing.id}.test"
+        sites[host], later[host] = first, others
+        listings.append(replace(listing, url=f"http://{host}/"))
+    servers = [("mcp.{}.test", each) for each in _each(_ENDPOINTS)]
+    servers += [(f"{_OWNER}{{}}.{x}", each) for x, rows in _APPS.items() for each in _each(rows)]
+    forges = itertools.cycle(_FORGES)
+    for number, (pattern, (first, *others)) in enumerate(servers):
+        listing = next(blanks)
+        host = pattern.format(listing.id)
+        sites[host], later[host] = first, others
+        forge = None if number % _WITH_THREE_ADDRESSES else next(forges)
+        listings.append(_server(listing, host, forge))
+        if forge:
+            sites[f"{listing.id}.test"] = Site()
     listings += [replace(next(blanks), url=url) for url in _UNCHECKABLE]
     # Real directories list some URLs twice, so listings outnumber distinct URLs.
     listings += [replace(next(blanks), url=f"{twin.url}#readme") for twin in listings[:3]]
     counts = Counter(listing.source or "" for listing in listings)
     collected = f"{today.isoformat()}T00:00:00Z"
     sources = [Source(name, "ok", collected, count) for name, count in counts.items()]
-    return Directory(Census(listings, today, sources), sites)
+    return Directory(Census(listings, today, sources), sites, later)
 
 
-def _each(table: tuple[tuple[int, Site], ...]) -> Iterator[Site]:
-    return (replace(site) for count, site in table for _ in range(count))
+def _each(rows: Rows) -> Iterator[list[Site]]:
+    return ([replace(site) for site in row[1:]] for row in rows for _ in range(row[0]))
+
+
+def _server(listing: Listing, host: str, forge: str | None) -> Listing:
+    """With a forge, it also has a website and a repository."""
+    url = f"http://{host}/mcp"
+    facts = {"status": "active", "remotes": [{"type": "streamable-http", "url": url}]}
+    addresses = [Address(Role.ENDPOINT, url)]
+    if forge:
+        url, repository = f"http://{listing.id}.test/", _on_forge(forge, listing)
+        addresses += [Address(Role.REPOSITORY, repository), Address(Role.WEBSITE, url)]
+        facts |= {"repository": repository, "website": url}
+    listing = replace(listing, kind="mcp_server", source="made_up_registry")
+    return replace(listing, url=url, facts=facts, addresses=tuple(addresses))
+
+
+def _on_forge(forge: str, listing: Listing) -> str:
+    return f"http://{forge}/{_OWNER}/{listing.id}"
 
 
 def _blank_listings(chance: random.Random) -> Iterator[Listing]:
@@ -152,9 +223,9 @@ def _repositories(
             robots=text(f"User-agent: *\nDisallow: {paths[-1]}$\n"),
             paths={paths[-2]: reply(404), paths[-3]: moved},
         )
-        for listing, path in zip(listings, paths, strict=True):
+        for listing in listings:
             facts = _repository_facts(chance, today)
-            yield replace(listing, url=f"http://{forge}{path}", facts=facts)
+            yield replace(listing, url=_on_forge(forge, listing), facts=facts)
 
 
 def _repository_facts(chance: random.Random, today: date) -> dict[str, Any]:

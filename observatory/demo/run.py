@@ -13,11 +13,13 @@ from observatory.runtime.signals import run_async
 from observatory.terminal.output import say
 from observatory.workflows.run_cycle import in_charge, next_cycle
 from observatory.workflows.show_cycle import print_cycle, require_complete
+from prober.outcomes import UrlClass
 from prober.settings import ProberSettings
 from publish.settings import SiteSettings
 from publish.web.export import export_site
 from publish.web.site import MADE_UP, Publisher
 from scheduler.sampling import Extent
+from scheduler.settings import ALL
 from storage.database import Database, open_database
 from storage.state import recall, remember
 
@@ -41,11 +43,13 @@ def run_demo(folder: Path) -> None:
             database, directory.census, allowed=settings.allow_networks
         )
         store_made_up_audits(database)
-        extent = Extent(sample=-(-snapshot.distinct_urls // _CYCLES))
+        # Every endpoint in each cycle, and half of the rest, so that the third meets the first's.
+        extent = Extent(-(-snapshot.distinct_urls // 2), classes={UrlClass.HOSTED_ENDPOINT: ALL})
 
         async def cycles() -> None:
             async with in_charge(database, settings, web.ports) as client:
-                for _ in range(_CYCLES):
+                for number in range(1, _CYCLES + 1):
+                    web.sites.update(directory.changes_before(number))
                     require_complete(await next_cycle(database, client, extent))
 
         run_async(cycles())
