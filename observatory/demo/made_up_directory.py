@@ -24,7 +24,7 @@ _OWNER: Final = "-made-up-"
 
 _PLACES: Final = (
     *("Atlantis", "Avalon", "Camelot", "Cockaigne", "Erewhon", "Hyperborea"),
-    *("Brobdingnag", "Laputa", "Lemuria", "Lilliput", "Lyonesse", "Ruritania", "Utopia", "Xanadu"),
+    *("Laputa", "Lemuria", "Lilliput", "Lyonesse", "Ruritania", "Utopia", "Xanadu"),
 )
 _TOOLS: Final = (  # name, category, what it does
     ("Tables", "Databases", "Runs read-only SQL queries and explains the schema of a database"),
