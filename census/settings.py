@@ -83,7 +83,7 @@ def _awesome_lists(text: str) -> tuple[AwesomeList, ...]:
 class CollectorSettings(Settings):
     space_tags: tuple[str, ...] = setting(("agent", "agents", "ai-agent", "smolagents"), _tags)
     github_topics: tuple[str, ...] = setting(("ai-agent", "ai-agents", "autonomous-agents"), _tags)
-    github_min_stars: int = setting(0, _stars)
+    github_min_stars: int = setting(10, _stars)
     github_token: Token | None = setting(None, _token)
     awesome_lists: tuple[AwesomeList, ...] = setting(AWESOME_LISTS, _awesome_lists)
 

@@ -6,16 +6,19 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Final, TypeVar
+from typing import Any, Final, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
 from census.collection.limits import rest_asked
+from common.decoding import page_text
 from prober.client import Client
 from prober.http.replies import Failure, Reply
+from prober.http.sent import Purpose
 from prober.outcomes import Reason
 
 RESTS: Final = (2, 4, 8, 16)  # between the five tries
 MAX_PAGE_BYTES: Final = 32_000_000
+REPLY_SECONDS: Final = 60  # the MCP Registry has been known to take 25 s over a page
 _BODY_SECONDS: Final = 120
 _FINAL: Final = frozenset(
     {Reason.ROBOTS_DISALLOWED, Reason.DO_NOT_LIST, Reason.PRIVATE_ADDRESS, Reason.HOST_BACKOFF}
@@ -32,6 +35,11 @@ class _TryAgain(Exception):
     pass
 
 
+class Rest(NamedTuple):
+    seconds: float
+    was_asked: bool  # by the reply itself
+
+
 @dataclass(frozen=True)
 class Service:
     """What one service needs beyond the usual politeness."""
@@ -41,6 +49,38 @@ class Service:
     per_minute: int | None = None
     limit_statuses: frozenset[int] = frozenset({429})
     limit_rest: float = 0  # after a limit that names no time; doubled at each try
+    unauthorized: str = "HTTP 401"  # what to say of that status
+
+    async def ask(
+        self,
+        client: Client,
+        url: str,
+        purpose: Purpose,
+        *,
+        retry: bool = False,
+        etag: str | None = None,
+    ) -> Reply | Failure:
+        return await client.fetch(
+            url,
+            headers={**self.headers, **({"If-None-Match": etag} if etag else {})},
+            credentials=self.credentials,
+            limit=MAX_PAGE_BYTES,
+            body_seconds=_BODY_SECONDS,
+            retry=retry,
+            purpose=purpose,
+            timeout=max(client.settings.timeout, REPLY_SECONDS),
+        )
+
+    async def rest_after(self, client: Client, reply: Reply, refusals: int) -> Rest:
+        """Rest the host, so that other collectors and later commands stay away too.
+
+        `refusals` counts those in a row that end with this reply.
+        """
+        asked = rest_asked(reply, time.time())
+        usual = self.limit_rest * 2 ** (refusals - 1) if refusals else 0
+        if seconds := usual if asked is None else asked:
+            await client.rest(urlsplit(reply.url).hostname or "", seconds)
+        return Rest(seconds, asked is not None)
 
 
 @dataclass
@@ -67,19 +107,14 @@ class Fetcher:
 
     async def _once(self, url: str, service: Service, parse: Callable[[Reply], T], tries: int) -> T:
         await self._keep_within(service.per_minute)
-        reply = await self.client.fetch(
-            url,
-            headers=service.headers,
-            credentials=service.credentials,
-            limit=MAX_PAGE_BYTES,
-            body_seconds=_BODY_SECONDS,
-            retry=tries > 1,
-        )
+        reply = await service.ask(self.client, url, Purpose.COLLECT, retry=tries > 1)
         self._recent.append(time.monotonic())
         if isinstance(reply, Failure):
             cause = f"{reply.reason.value} ({reply.detail})" if reply.detail else reply.reason.value
             raise SourceFailed(cause) if reply.reason in _FINAL else _TryAgain(cause)
         await self._honour_limits(reply, service, tries)
+        if reply.status == 401:
+            raise SourceFailed(service.unauthorized)
         if reply.status != 200:
             passing = reply.status >= 500 or reply.status in {202, 408, *service.limit_statuses}
             raise (_TryAgain if passing else SourceFailed)(f"HTTP {reply.status}")
@@ -95,13 +130,8 @@ class Fetcher:
         return parsed
 
     async def _honour_limits(self, reply: Reply, service: Service, tries: int) -> None:
-        rest = rest_asked(reply, time.time())
-        if rest is None and reply.status in service.limit_statuses:
-            rest = service.limit_rest * 2 ** (tries - 1)
-        if not rest:
-            return
-        # On the host and not on this collector, so that others and later commands rest too.
-        await self.client.rest(urlsplit(reply.url).hostname or "", rest)
+        refusals = tries if reply.status in service.limit_statuses else 0
+        rest, _ = await service.rest_after(self.client, reply, refusals)
         if rest > self.client.settings.max_wait and reply.status != 200:
             raise SourceFailed(f"HTTP {reply.status}, and a rest of {rest:,.0f} s is too long")
 
@@ -116,6 +146,6 @@ class Fetcher:
 
 def json_of(reply: Reply) -> Any:
     try:
-        return json.loads(reply.body.decode("utf-8-sig", "replace"), strict=False)
+        return json.loads(page_text(reply.body, "application/json; charset=utf-8"), strict=False)
     except (ValueError, RecursionError):
         raise ValueError("the reply is not JSON") from None

@@ -8,10 +8,11 @@ from typing import Any, Final, TypeVar
 from urllib.parse import urljoin, urlsplit
 
 from census.collection.fetching import Fetcher, Service, SourceFailed, json_of
-from census.listing import Listing
-from census.scrubbing import scrub_description, scrub_url, scrubbed_listing
+from census.listing import Address, Listing
+from census.scrubbing import scrub_description, scrub_url, scrubbed_addresses, scrubbed_listing
 from census.settings import CollectorSettings
 from prober.http.replies import Reply
+from prober.outcomes import Role
 from prober.urls import host_of, request_form
 
 MAX_PAGES: Final = 5000
@@ -25,6 +26,9 @@ T = TypeVar("T")
 
 class Malformed(Exception):
     """One entry cannot be read. It is skipped and counted."""
+
+
+UNREADABLE: Final = (Malformed, LookupError, TypeError, AttributeError)  # of an entry's parser
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,17 @@ class Harvest:
     listings: list[Listing] = field(default_factory=list)
     pages: int = 0
     skipped: int = 0
+    _expected: tuple[int, float] = (0, 0)  # pages in all, and seconds for each
+
+    @property
+    def seconds_left(self) -> float | None:
+        """None when the collector cannot tell, or has outrun its estimate."""
+        pages, seconds_each = self._expected
+        return (pages - self.pages) * seconds_each if pages > self.pages else None
+
+    def expect(self, pages: int, *, seconds_each: float) -> None:
+        self._expected = pages, seconds_each
+        self.fetcher.tell("")
 
     async def get(self, url: str, parse: Callable[[Reply], T], service: Service = ORDINARY) -> T:
         if self.pages >= MAX_PAGES or len(self.listings) > MAX_LISTINGS:
@@ -63,16 +78,9 @@ class Harvest:
         for entry in entries:
             try:
                 if listing := to_listing(entry):
-                    self.listings.append(self._scrubbed(listing))
-            except (Malformed, LookupError, TypeError, AttributeError):
+                    self.listings.append(scrubbed(listing, self.source))
+            except UNREADABLE:
                 self.skipped += 1
-
-    def _scrubbed(self, raw: Listing) -> Listing:
-        category = MCP_CATEGORY if raw.kind == "mcp_server" else raw.category
-        text = {"url": raw.url, "name": raw.name, "description": raw.description}
-        clean = scrubbed_listing(text | {"kind": raw.kind, "category": category})
-        facts = _scrubbed_fact("", {**(raw.facts or {}), "listed_in": [self.source]})
-        return replace(clean, source=self.source, facts=facts)
 
 
 @dataclass(frozen=True)
@@ -105,6 +113,21 @@ class Paging:
             target = request_form(following)
             if not (target and target.startswith("https:") and host_of(target) == _host(current)):
                 raise SourceFailed("its next page is not on the same host")
+
+
+def scrubbed(raw: Listing, source: str) -> Listing:
+    """A listing as a parser made it from a source's entry, made fit to store."""
+    category = MCP_CATEGORY if raw.kind == "mcp_server" else raw.category
+    text = {"url": raw.url, "name": raw.name, "description": raw.description}
+    clean = scrubbed_listing(text | {"kind": raw.kind, "category": category})
+    facts = _scrubbed_fact("", {**(raw.facts or {}), "listed_in": [source]})
+    addresses, _ = scrubbed_addresses(raw.addresses)
+    return replace(clean, source=source, facts=facts, addresses=addresses)
+
+
+def declared(*given: tuple[Role, object]) -> tuple[Address, ...]:
+    """The addresses among an entry's optional fields."""
+    return tuple(Address(role, url) for role, value in given if (url := maybe_text(value)))
 
 
 def page_of(reply: Reply, key: str | None) -> Page:

@@ -6,14 +6,17 @@ from those.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 from ipaddress import ip_network
 from typing import Any, Final
 
-from census.listing import Listing
+from census.listing import MAX_ADDRESSES, Address, Listing
+from prober.outcomes import Role
 from prober.urls import Url, parse_listed
+from scoring.quality.facts import REGISTRY_SOURCE, namespace_of, project_of
+from scoring.quality.projects import has_official_mark, owns_url
 
-REGISTRY: Final = "mcp_registry"
+REGISTRY: Final = REGISTRY_SOURCE
 _ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 _ACCUMULATED: Final = ("listed_in", "lists")
 
@@ -38,18 +41,20 @@ def distinct(listings: Iterable[Listing]) -> list[Listing]:
     for listing in listings:
         first = found.setdefault(key := identity(listing), listing)
         if first is not listing:
-            found[key] = replace(first, facts=_facts_of([first, listing]))
+            found[key] = _combined([first, listing])
     return [found[key] for key in sorted(found, key=str)]
 
 
 def merged(listings: Iterable[Listing]) -> list[Listing]:
-    """The first with a URL stands for later ones from other sources. Registry servers all stay."""
+    """The first with a URL stands for later ones from other sources. Registry servers all stay.
+
+    A listing with an `id` goes first, or stays apart: its page, ratings and marks hang on that.
+    """
     groups: list[list[Listing]] = []
     by_url: dict[str, list[list[Listing]]] = {}
     for listing in listings:
         key = url_key(listing)
-        # Imported listings have no facts, and their repeats are the file's own business.
-        hosts = [group for group in by_url.get(key or "", []) if group[0].facts or listing.facts]
+        hosts = [group for group in by_url.get(key or "", []) if _may_join(listing, group)]
         if hosts and all(group[0].source != listing.source for group in hosts):
             for group in hosts:
                 group.append(listing)
@@ -70,14 +75,39 @@ def unmerged(listings: Iterable[Listing]) -> Iterator[Listing]:
         for original in originals or ():
             if (key := repr(original)) not in seen:
                 seen.add(key)
-                yield Listing(**original)
+                yield from_json(original)
+
+
+def as_json(listing: Listing) -> dict[str, Any]:
+    return {field.name: getattr(listing, field.name) for field in fields(listing)}
+
+
+def from_json(stored: Mapping[str, Any]) -> Listing:
+    addresses = tuple(Address(Role(role), url) for role, url in stored.get("addresses", ()))
+    return Listing(**{**stored, "addresses": addresses})
+
+
+def _may_join(listing: Listing, group: Sequence[Listing]) -> bool:
+    first = group[0]
+    if not (first.facts or listing.facts):
+        return False  # both were imported, and their repeats are the file's own business
+    if listing.id and (first.source == REGISTRY or any(member.id for member in group)):
+        return False
+    # An entry that names another's project must not hide the listing that has its stars or mark.
+    at_stake = project_of(listing.url, {}) or has_official_mark(listing.facts or {})
+    return not at_stake or owns_url(namespace_of(first.name, first.source), first.url)
 
 
 def _as_one(group: Sequence[Listing]) -> Listing:
     if len(group) == 1:
         return group[0]
-    originals = [asdict(listing) for listing in group]
-    return replace(group[0], facts={**_facts_of(group), "merged_from": originals})
+    one = _combined(sorted(group, key=lambda listing: not listing.id))
+    return replace(one, facts={**(one.facts or {}), "merged_from": list(map(as_json, group))})
+
+
+def _combined(group: Sequence[Listing]) -> Listing:
+    addresses = dict.fromkeys(address for listing in group for address in listing.addresses)
+    return replace(group[0], facts=_facts_of(group), addresses=tuple(addresses)[:MAX_ADDRESSES])
 
 
 def _facts_of(group: Sequence[Listing]) -> Mapping[str, Any]:

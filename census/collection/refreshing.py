@@ -1,13 +1,14 @@
 """The next census, from the previous one and what the collectors brought."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from census.collection.merging import distinct, merged, unmerged
+from census.collection.merging import distinct, identity, merged, unmerged
 from census.collection.running import Attempt
 from census.listing import Census, Listing, Source
 from census.scrubbing import scrub_description
+from census.withholding import shown_listing
 from prober.do_not_list import DoNotList
 
 
@@ -21,9 +22,8 @@ def refreshed(
 ) -> Census:
     """A source is replaced whole or not at all. One that was not attempted stays as it was."""
     listings: defaultdict[str | None, list[Listing]] = defaultdict(list)
-    for listing in unmerged(previous.listings):
-        if not _is_removed(listing, removed):
-            listings[listing.source].append(listing)
+    for listing in _shown(unmerged(previous.listings), removed):
+        listings[listing.source].append(listing)
     dated = previous.snapshot_date.isoformat() if previous.snapshot_date else None
     sources = {name: Source(name, collected_at=dated) for name in listings if name}
     sources |= {source.name: source for source in previous.sources}
@@ -31,12 +31,12 @@ def refreshed(
 
     for attempt in attempts:
         name = attempt.source
-        fresh = distinct(x for x in attempt.listings if not _is_removed(x, removed))
+        fresh = distinct(_shown(attempt.listings, removed))
         error = attempt.error or (None if accept_shrink else _shrinkage(listings[name], fresh))
         if error:
             sources[name] = _stale(sources.get(name, Source(name)), attempt, error)
         else:
-            listings[name], sources[name] = fresh, _fresh(attempt)
+            listings[name], sources[name] = _with_ids(fresh, listings[name]), _fresh(attempt)
             day = max(item.finished_at for item in attempts).date()
 
     def order(name: str | None) -> tuple[float, str]:
@@ -48,8 +48,22 @@ def refreshed(
     return Census(kept, day, counted)
 
 
-def _is_removed(listing: Listing, removed: DoNotList) -> bool:
-    return removed.blocks_listing(listing.name, listing.url)
+def _shown(listings: Iterable[Listing], do_not_list: DoNotList) -> Iterator[Listing]:
+    return filter(None, (shown_listing(listing, do_not_list) for listing in listings))
+
+
+def _with_ids(fresh: Sequence[Listing], before: Sequence[Listing]) -> list[Listing]:
+    """An imported listing's `id` is its identity, and no source knows of it."""
+    earlier: defaultdict[tuple[str | None, ...], list[Listing]] = defaultdict(list)
+    for listing in before:
+        if listing.id:
+            earlier[identity(listing)].append(listing)
+
+    def with_id(listing: Listing) -> Listing:
+        same = earlier.get(identity(listing), [listing])
+        return replace(listing, id=min(same, key=lambda x: x.name != listing.name).id)
+
+    return list(map(with_id, fresh) if earlier else fresh)
 
 
 def _shrinkage(before: Sequence[Listing], after: Sequence[Listing]) -> str | None:

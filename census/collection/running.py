@@ -1,6 +1,7 @@
 """Running collectors side by side, so that one's failure is nobody else's."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -25,6 +26,7 @@ class Attempt:
     skipped: int = 0
     licence: str | None = None
     credit: str | None = None
+    seconds: float = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,7 @@ class Progress:
     entries: int
     note: str = ""
     done: bool = False
+    seconds_left: float | None = None
 
 
 async def run_collectors(
@@ -43,18 +46,19 @@ async def run_collectors(
     *,
     on_progress: Callable[[Progress], None] = lambda _: None,
     sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+    on_finished: Callable[[Attempt], Awaitable[None]] | None = None,
 ) -> list[Attempt]:
     async def run(collector: Collector) -> Attempt:
         def tell(note: str, done: bool = False) -> None:
-            on_progress(Progress(name, harvest.pages, len(harvest.listings), note, done))
+            entries = len(harvest.listings)
+            on_progress(Progress(name, harvest.pages, entries, note, done, harvest.seconds_left))
 
-        name = collector.name
+        name, started = collector.name, time.monotonic()
         fetcher = Fetcher(client, tell, sleep)
         harvest = Harvest(name, settings, fetcher, collector.licence, collector.credit)
         tell("")
         error = await _error_of(collector, harvest)
-        tell(error or "", done=True)
-        return Attempt(
+        attempt = Attempt(
             name,
             datetime.now(UTC),
             [] if error else harvest.listings,
@@ -62,7 +66,12 @@ async def run_collectors(
             harvest.skipped,
             harvest.licence,
             harvest.credit,
+            time.monotonic() - started,
         )
+        if on_finished:
+            await on_finished(attempt)
+        tell(error or "", done=True)
+        return attempt
 
     return await asyncio.gather(*map(run, collectors))
 

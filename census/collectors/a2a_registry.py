@@ -3,8 +3,17 @@
 from typing import Any, Final
 
 from census.collection.fetching import SourceFailed
-from census.collection.harvest import Collector, Harvest, Paging, maybe_count, maybe_text, text
+from census.collection.harvest import (
+    Collector,
+    Harvest,
+    Paging,
+    declared,
+    maybe_count,
+    maybe_text,
+    text,
+)
 from census.listing import Listing
+from prober.outcomes import Role
 
 _AGENTS: Final = "https://a2aregistry.org/api/agents?limit=100&offset={}"
 
@@ -43,6 +52,11 @@ def _listing(agent: Any) -> Listing:
             "website": maybe_text(agent.get("homepage")),
             "remotes": [{"type": "a2a", "url": url}],
         },
+        addresses=declared(
+            (Role.ENDPOINT, url),
+            (Role.REPOSITORY, agent.get("repository")),
+            (Role.WEBSITE, agent.get("homepage")),
+        ),
     )
 
 

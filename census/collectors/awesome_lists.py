@@ -10,6 +10,7 @@ from census.collection.harvest import Collector, Harvest, Malformed
 from census.listing import Listing
 from census.markdown.entries import Entry, read_entries
 from census.settings import AwesomeList
+from common.decoding import page_text
 from prober.http.replies import Reply
 
 _RAW: Final = Service(limit_statuses=frozenset({403, 429}))
@@ -35,7 +36,7 @@ def _credit(item: AwesomeList) -> str:
 
 
 def _text(reply: Reply) -> str:
-    text = reply.body.decode("utf-8-sig", "replace")
+    text = page_text(reply.body, reply.headers.get("content-type"))
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
         raise ValueError("the reply is a web page, not Markdown")
     return text

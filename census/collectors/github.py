@@ -1,17 +1,19 @@
 """GitHub repositories with an agent topic."""
 
-import re
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
+from math import ceil
 from typing import Any, Final
 from urllib.parse import quote
 
 from census.collection.fetching import Service, SourceFailed
+from census.collection.github_api import API_HOST, search_service
 from census.collection.harvest import (
     Collector,
     Harvest,
     Page,
     Paging,
+    declared,
     mapping,
     maybe_count,
     maybe_text,
@@ -20,23 +22,27 @@ from census.collection.harvest import (
 )
 from census.listing import Listing
 from prober.http.replies import Reply
+from prober.outcomes import Role
+from scoring.quality.github import described
 
-HOST: Final = "api.github.com"
+HOST: Final = API_HOST
 MAX_RESULTS: Final = 1000  # of one search
+_PER_PAGE: Final = 100
 _FIRST_DAY: Final = date(2007, 10, 1)  # no repository is older
+_DAY, _SECOND = timedelta(days=1), timedelta(seconds=1)
 
 
 async def collect(harvest: Harvest) -> None:
-    token = harvest.settings.github_token
-    service = Service(
-        headers={"Accept": "application/vnd.github+json"},
-        credentials={HOST: f"Bearer {token}"} if token else {},
-        per_minute=30 if token else 10,
-        limit_statuses=frozenset({403, 429}),
-        limit_rest=60,
-    )
-    for topic in harvest.settings.github_topics:
-        await _Topic(harvest, service, topic).by_stars()
+    service = search_service(harvest.settings.github_token)
+    least = harvest.settings.github_min_stars
+    topics = [_Topic(harvest, service, name) for name in harvest.settings.github_topics]
+    qualifier = f"stars:>={least}" if least else ""
+    # Every topic's first page first, since their totals say how long the rest will take.
+    firsts = [await topic.first_page(qualifier) for topic in topics]
+    pages = sum(ceil(page.body["total_count"] / _PER_PAGE) for page in firsts)
+    harvest.expect(pages, seconds_each=60 / (service.per_minute or 60))
+    for topic, page in zip(topics, firsts, strict=True):
+        await topic.by_stars(least, qualifier, page)
 
 
 @dataclass(frozen=True)
@@ -47,31 +53,38 @@ class _Topic:
     service: Service
     name: str
 
-    async def by_stars(self) -> None:
-        least = self.harvest.settings.github_min_stars
-        qualifier, most = f"stars:>={least}" if least else "", None
-        while most is None or most >= least:
-            lowest = await self._walk(qualifier, await self._first_page(qualifier))
-            if lowest is None:
-                return
+    async def by_stars(self, least: int, qualifier: str, page: Page) -> None:
+        most = None
+        while (lowest := await self._walk(qualifier, page)) is not None:
             if most is not None and lowest > most:
                 raise SourceFailed("the search has changed: it ignores a range of stars")
             if lowest == most:  # a whole search's worth have this many
-                await self._by_days(lowest, _FIRST_DAY, datetime.now(UTC).date() + timedelta(1))
+                start = datetime.combine(_FIRST_DAY, time(), UTC)
+                days = (datetime.now(UTC) - start).days + 2
+                await self._by_creation(lowest, start, start + days * _DAY)
                 lowest -= 1
+            if lowest < least:
+                return
             qualifier, most = f"stars:{least}..{lowest}", lowest
+            page = await self.first_page(qualifier)
 
-    async def _by_days(self, stars: int, first: date, last: date) -> None:
-        qualifier = f"stars:{stars}..{stars} created:{first}..{last}"
-        page = await self._first_page(qualifier)
+    async def _by_creation(self, stars: int, start: datetime, end: datetime) -> None:
+        """Halved by days, and a busy day by seconds. `end` itself is left out."""
+        if start.time() == end.time():
+            created = f"{start.date()}..{(end - _DAY).date()}"
+        else:
+            created = f"{start:%Y-%m-%dT%H:%M:%SZ}..{end - _SECOND:%Y-%m-%dT%H:%M:%SZ}"
+        qualifier = f"stars:{stars}..{stars} created:{created}"
+        page = await self.first_page(qualifier)
         if page.body["total_count"] <= MAX_RESULTS:
             await self._walk(qualifier, page)
-        elif first == last:
-            raise SourceFailed(f"over {MAX_RESULTS:,} repositories match {qualifier}")
+        elif end - start == _SECOND:
+            raise SourceFailed("the search has changed: it ignores the time of creation")
         else:
-            middle = first + (last - first) // 2
-            await self._by_days(stars, first, middle)
-            await self._by_days(stars, middle + timedelta(1), last)
+            unit = _DAY if end - start > _DAY else _SECOND
+            middle = start + (end - start) // unit // 2 * unit
+            await self._by_creation(stars, start, middle)
+            await self._by_creation(stars, middle, end)
 
     async def _walk(self, qualifier: str, page: Page) -> int | None:
         """Take a search's results. If more match than it gives, the last one's stars."""
@@ -86,17 +99,18 @@ class _Topic:
                 break
             page = await self.harvest.get(paging.url, _whole_page, self.service)
         # The count moves a little while we page, so only a gross shortfall is a fault.
-        if min(total, MAX_RESULTS) - given >= 100:
+        if min(total, MAX_RESULTS) - given >= _PER_PAGE:
             raise SourceFailed(f"a search of {total:,} repositories ended after {given:,}")
         known = [count for count in stars if count is not None]
         return min(known) if total > MAX_RESULTS and known else None
 
-    async def _first_page(self, qualifier: str) -> Page:
+    async def first_page(self, qualifier: str) -> Page:
         return await self.harvest.get(self._url(qualifier), _whole_page, self.service)
 
     def _url(self, qualifier: str) -> str:
         query = quote(f"topic:{self.name} {qualifier}".strip(), safe=":")
-        return f"https://{HOST}/search/repositories?q={query}&sort=stars&order=desc&per_page=100"
+        order = f"sort=stars&order=desc&per_page={_PER_PAGE}"
+        return f"https://{API_HOST}/search/repositories?q={query}&{order}"
 
 
 def _whole_page(reply: Reply) -> Page:
@@ -108,10 +122,16 @@ def _whole_page(reply: Reply) -> Page:
     return page
 
 
-def _listing(repository: Any) -> Listing:
-    url = text(repository["html_url"])
-    pushed = re.match(r"\d{4}-\d\d-\d\d", str(repository.get("pushed_at")))
-    archived, topics = repository.get("archived"), repository.get("topics")
+def _listing(repository: Any) -> Listing | None:
+    if repository.get("private") is True:  # a token may see it, and the public must not
+        return None
+    url, facts, topics = (
+        text(repository["html_url"]),
+        described(repository),
+        repository.get("topics"),
+    )
+    if repository.get("license") is not None:
+        facts["license"] = facts["license"] or "NOASSERTION"
     return Listing(
         url=url,
         name=text(repository["name"]),
@@ -119,22 +139,12 @@ def _listing(repository: Any) -> Listing:
         kind="agent_project",
         facts={
             "repository": url,
-            "stars": maybe_count(repository.get("stargazers_count")),
-            "forks": maybe_count(repository.get("forks_count")),
-            "pushed_at": pushed and pushed[0],
-            "archived": archived if isinstance(archived, bool) else None,
-            "license": _licence(repository),
+            **facts,
+            "pushed_at": facts["pushed_at"] and str(facts["pushed_at"]),
             "topics": list(filter(maybe_text, topics)) if isinstance(topics, list) else None,
         },
+        addresses=declared((Role.REPOSITORY, url), (Role.WEBSITE, repository.get("homepage"))),
     )
-
-
-def _licence(repository: dict[str, Any]) -> str | None:
-    if "license" not in repository:
-        return None
-    if repository["license"] is None:
-        return "none"
-    return maybe_text(mapping(repository["license"]).get("spdx_id")) or "NOASSERTION"
 
 
 COLLECTOR: Final = Collector(

@@ -6,23 +6,27 @@ from urllib.parse import quote
 
 from census.collection.fetching import SourceFailed
 from census.collection.harvest import (
+    UNREADABLE,
     Collector,
     Harvest,
+    Malformed,
     Page,
     Paging,
+    declared,
     mapping,
     mappings,
     maybe_text,
+    scrubbed,
     text,
 )
+from census.collection.install_lines import install_line
 from census.collection.merging import REGISTRY
 from census.listing import Listing
+from prober.outcomes import Role
+from scoring.quality.ownership import verified_domain
 
 FIRST_PAGE: Final = "https://registry.modelcontextprotocol.io/v0.1/servers?limit=100&version=latest"
 _OFFICIAL: Final = "io.modelcontextprotocol.registry/official"
-_RUNNERS: Final = {"npm": "npx -y", "pypi": "uvx", "oci": "docker run -i --rm", "nuget": "dnx"}
-# People paste a snippet into a shell, so its package name may hold nothing that a shell obeys.
-_PLAIN_IDENTIFIER: Final = re.compile(r"@?\w[\w.@:/-]{0,200}", re.ASCII)
 
 
 async def collect(harvest: Harvest) -> None:
@@ -31,6 +35,20 @@ async def collect(harvest: Harvest) -> None:
         page = await harvest.page(paging.url, "servers")
         harvest.take(page.entries, _listing)
         paging.turn(page, _following(page))
+
+
+def registry_listing(entry: Any) -> Listing | None:
+    """From an entry of the API, or a bare server.json; scrubbed. Raises Malformed.
+
+    None for a server that is deleted, or a version that is not the latest.
+    """
+    try:
+        listing = _listing(
+            entry if "server" in entry else {"server": entry, "_meta": entry.get("_meta")}
+        )
+    except UNREADABLE:
+        raise Malformed from None
+    return listing and scrubbed(listing, REGISTRY)
 
 
 def _following(page: Page) -> str | None:
@@ -56,7 +74,8 @@ def _listing(entry: Any) -> Listing | None:
     website = maybe_text(server.get("websiteUrl"))
     repository = maybe_text(mapping(server.get("repository")).get("url"))
     remotes = [_remote(x) for x in mappings(server.get("remotes")) if maybe_text(x.get("url"))]
-    packages = [_package(x) for x in mappings(server.get("packages"))]
+    packages = mappings(server.get("packages"))
+    line = install_line(packages)
     return Listing(
         url=website or repository or (remotes[0]["url"] if remotes else None),
         name=name,
@@ -67,12 +86,18 @@ def _listing(entry: Any) -> Listing | None:
             "version": maybe_text(server.get("version")),
             "repository": repository,
             "website": website,
-            "packages": packages,
+            "packages": list(map(_package, packages)),
             "remotes": remotes,
-            "install_snippet": _snippet(packages),
+            "install_snippet": line and line.command,
+            "install_needs": (line and line.needs) or None,
             # Every namespace is proven, but io.github.* by an account and not by a domain.
-            "verified_namespace": not name.lower().startswith(("io.github.", "io.gitlab.")),
+            "verified_namespace": verified_domain(name.partition("/")[0]) is not None,
         },
+        addresses=declared(
+            (Role.WEBSITE, website),
+            (Role.REPOSITORY, repository),
+            *((Role.ENDPOINT, remote["url"]) for remote in remotes),
+        ),
     )
 
 
@@ -85,28 +110,28 @@ def _remote(remote: dict[str, Any]) -> dict[str, Any]:
 
 
 def _package(package: dict[str, Any]) -> dict[str, Any]:
+    transport = mapping(package.get("transport"))
+    inputs = map(package.get, ("environmentVariables", "packageArguments", "runtimeArguments"))
     return {
         "registry": maybe_text(package.get("registryType")),
         "identifier": maybe_text(package.get("identifier")),
-        "transport": maybe_text(mapping(package.get("transport")).get("type")),
-        "needs_secret": _needs_secret(package.get("environmentVariables")),
+        "transport": maybe_text(transport.get("type")),
+        "needs_secret": _needs_secret(*inputs, transport.get("headers")),
     }
 
 
-def _needs_secret(inputs: object) -> bool:
-    return any(
-        (x.get("isSecret") is True or str(x.get("name")).lower() == "authorization")
-        and x.get("isRequired") is not False
-        for x in mappings(inputs)
-    )
+def _needs_secret(*given: object) -> bool | None:
+    """The registry leaves `isRequired` out when it is false.
 
-
-def _snippet(packages: list[dict[str, Any]]) -> str | None:
-    for package in packages:
-        runner, identifier = _RUNNERS.get(package["registry"]), package["identifier"] or ""
-        if runner and _PLAIN_IDENTIFIER.fullmatch(identifier):
-            return f"{runner} {identifier}"
-    return None
+    An Authorization header without it is unknown: it is often needed, and merely not marked.
+    """
+    inputs = [x for each in given for x in mappings(each)]
+    inputs += [x for each in inputs for x in mappings([*mapping(each.get("variables")).values()])]
+    signs_in = [x for x in inputs if str(x.get("name")).lower() == "authorization"]
+    secrets = [x for x in inputs if x.get("isSecret") is True]
+    if any(x.get("isRequired") is True for x in (*signs_in, *secrets)):
+        return True
+    return None if any("isRequired" not in x for x in signs_in) else False
 
 
 COLLECTOR: Final = Collector(

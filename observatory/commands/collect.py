@@ -82,6 +82,7 @@ def _collect(sources: list[str], output: Path | None, accept_shrink: bool) -> Co
                     accept_shrink=accept_shrink,
                     fallback=fallback,
                     on_progress=stack.enter_context(showing_progress()),
+                    tell=say,
                 )
 
     return run_async(run())

@@ -1,10 +1,8 @@
 """`observatory enrich`."""
 
-import time
-from collections.abc import Callable
 from dataclasses import asdict
 from datetime import timedelta
-from typing import Annotated, Final
+from typing import Annotated
 
 import typer
 
@@ -13,12 +11,12 @@ from common.errors import ObservatoryError
 from observatory.runtime.client import polite_client
 from observatory.runtime.signals import run_async
 from observatory.terminal.output import JsonFlag, print_json, say
+from observatory.terminal.progress import progress_line
 from observatory.workflows.read_github import FRESH_FOR, Enriched, enrich_repositories
 from prober.settings import ProberSettings
 from storage.database import open_database
 
 app = typer.Typer()
-_SECONDS_BETWEEN_LINES: Final = 30
 
 
 @app.command()
@@ -44,9 +42,14 @@ def enrich(
 
     async def run() -> Enriched:
         async with polite_client(database, settings) as client:
-            return await enrich_repositories(
-                database, client, limit=limit, fresh_for=fresh_for, progress=_now_and_then()
-            )
+            with progress_line() as show:
+                return await enrich_repositories(
+                    database,
+                    client,
+                    limit=limit,
+                    fresh_for=fresh_for,
+                    progress=lambda so_far: show(_summary(so_far)),
+                )
 
     done = run_async(run())
     if as_json:
@@ -68,15 +71,3 @@ def _summary(done: Enriched) -> str:
         f"{done.missing:,} gone or private, {done.failed:,} failed, {fresh:,} still fresh, "
         f"{done.left:,} left."
     )
-
-
-def _now_and_then() -> Callable[[Enriched], None]:
-    due = 0.0
-
-    def show(done: Enriched) -> None:
-        nonlocal due
-        if done.left and time.monotonic() >= due:
-            due = time.monotonic() + _SECONDS_BETWEEN_LINES
-            say(_summary(done))
-
-    return show

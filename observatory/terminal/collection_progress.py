@@ -1,51 +1,40 @@
-"""How the collectors are doing: a live table on a terminal, and plain lines elsewhere."""
+"""How the collectors are doing, in a line for each."""
 
-import sys
-import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Final
 
 from census.collection.running import Progress
-from common.text import printable
+from common.words import counted
 from observatory.terminal.output import say
-
-_SECONDS_BETWEEN_LINES: Final = 30
+from observatory.terminal.phrases import span
+from observatory.terminal.progress import NowAndThen, live_display
 
 
 @contextmanager
 def showing_progress() -> Iterator[Callable[[Progress], None]]:
-    if not sys.stderr.isatty():
-        yield _Lines().show
-        return
-    from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
-
-    lines: dict[str, str] = {}
-    with Live(console=Console(stderr=True), transient=True) as live:
+    latest: dict[str, Progress] = {}
+    logs: defaultdict[str, NowAndThen] = defaultdict(NowAndThen)
+    with live_display() as display:
 
         def show(progress: Progress) -> None:
-            lines[progress.source] = f"{progress.source:16}{_described(progress)}"
-            live.update(Text("\n".join(lines.values()), no_wrap=True, overflow="ellipsis"))
+            before, latest[progress.source] = latest.get(progress.source), progress
+            if display:
+                display("\n".join(f"{x.source:16}{_described(x)}" for x in latest.values()))
+                return
+            first_estimate = progress.seconds_left and not (before and before.seconds_left)
+            if logs[progress.source].is_due() or progress.done or progress.note or first_estimate:
+                say(f"{progress.source}: {_described(progress)}")
 
         yield show
 
 
-class _Lines:
-    def __init__(self) -> None:
-        self._last: dict[str, float] = {}
-
-    def show(self, progress: Progress) -> None:
-        now = time.monotonic()
-        due = now - self._last.setdefault(progress.source, now) >= _SECONDS_BETWEEN_LINES
-        if due or progress.done or progress.note:
-            self._last[progress.source] = now
-            say(f"{progress.source}: {_described(progress)}")
-
-
 def _described(progress: Progress) -> str:
-    pages = f"{progress.pages:,} page{'s' * (progress.pages != 1)}"
-    ending = f"failed: {progress.note}" if progress.note else "done"
-    parts = pages, f"{progress.entries:,} entries", ending if progress.done else progress.note
-    return printable(", ".join(filter(None, parts)))
+    parts = [counted(progress.pages, "page"), counted(progress.entries, "entry", "entries")]
+    if progress.done:
+        parts.append(f"failed: {progress.note}" if progress.note else "done")
+    elif progress.note:
+        parts.append(progress.note)
+    elif progress.seconds_left:
+        parts.append(f"expected to take about {span(progress.seconds_left)} more")
+    return ", ".join(parts)

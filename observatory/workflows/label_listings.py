@@ -1,20 +1,28 @@
 """Labelling the listings that lack a label, and counting the result."""
 
-import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Final
+from importlib.util import find_spec
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING, Final
 
-from census.labelling.classifier import Classifier
 from census.labelling.content import content_key
 from census.listing import Listing
-from observatory.terminal.output import say
+from census.settings import LabelSettings
+from common.errors import InputError, ObservatoryError
+from observatory.terminal.progress import progress_line
 from storage.database import Database
+from storage.do_not_list import do_not_list_in_force
 from storage.labels import Label, store_labels, stored_labels
+from storage.snapshots import current_snapshot, stored_census
+
+if TYPE_CHECKING:
+    from census.labelling.classifier import Classifier
 
 _BATCH: Final = 500  # stored together, so an interrupted run loses only a few seconds
-_SECONDS_BETWEEN_LINES: Final = 10
+_EXTRA: Final = ("huggingface_hub", "numpy", "onnxruntime", "tokenizers")
 
 
 @dataclass(frozen=True)
@@ -23,12 +31,56 @@ class Labelled:
     new: int  # distinct texts that the model had to read
 
 
+@dataclass(frozen=True)
+class LabelledCensus:
+    snapshot: int
+    model: str
+    labelled: Labelled
+
+
+def missing_for_labelling() -> list[str]:
+    """The packages of the `label` extra that are not installed."""
+    return [name for name in _EXTRA if not find_spec(name)]
+
+
+def label_census(
+    database: Database,
+    do_not_list_file: Path | None,
+    *,
+    model: str | None = None,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> LabelledCensus:
+    """Label the current snapshot. It takes no lock, and blocks, so a service needs a thread for it.
+
+    Once `should_stop` says so, it stores what it has and returns the counts so far.
+    """
+    if missing := missing_for_labelling():
+        raise ObservatoryError(
+            f"labelling needs {', '.join(missing)}: install this program with its `label` extra, "
+            "as in pip install '.[label]'"
+        )
+    # These need the extra, whose absence has a message of its own.
+    from census.labelling.classifier import Classifier
+    from census.labelling.model import Embedder
+
+    do_not_list = do_not_list_in_force(database, do_not_list_file)
+    with database.read() as connection:
+        snapshot = current_snapshot(connection)
+    if snapshot is None:
+        raise InputError("there is no census to label: run `observatory import` or `collect` first")
+    classifier = Classifier(Embedder(model or LabelSettings.load().label_model))
+    stored = takewhile(lambda _: not should_stop(), stored_census(database, snapshot).listings)
+    shown = (x for x in stored if not do_not_list.blocks_listing(x.name, x.url))
+    labelled = label_listings(database, shown, classifier, snapshot.listings)
+    return LabelledCensus(snapshot.id, classifier.model, labelled)
+
+
 def label_listings(
-    database: Database, listings: Iterable[Listing], classifier: Classifier, expected: int
+    database: Database, listings: Iterable[Listing], classifier: "Classifier", expected: int
 ) -> Labelled:
     with database.read() as connection:
         labels = stored_labels(connection, classifier.recipe)
-    cached, said_at = len(labels), time.monotonic()
+    cached = len(labels)
     topics: Counter[str | None] = Counter()
     unsaved: dict[str, Label] = {}
 
@@ -37,14 +89,14 @@ def label_listings(
             store_labels(connection, unsaved, classifier.recipe)
         unsaved.clear()
 
-    for listing in listings:
-        if (key := content_key(listing)) not in labels:
-            labels[key] = unsaved[key] = Label(classifier.judge(listing).topic, classifier.model)
-        topics[labels[key].topic] += 1
-        if len(unsaved) >= _BATCH:
-            save()
-        if time.monotonic() - said_at > _SECONDS_BETWEEN_LINES:
-            said_at = time.monotonic()
-            say(f"{topics.total():,} of {expected:,} listings")
+    with progress_line() as show:
+        for listing in listings:
+            if (key := content_key(listing)) not in labels:
+                topic = classifier.judge(listing).topic
+                labels[key] = unsaved[key] = Label(topic, classifier.model)
+                show(f"{topics.total():,} of {expected:,} listings")
+            topics[labels[key].topic] += 1
+            if len(unsaved) >= _BATCH:
+                save()
     save()
     return Labelled(topics, len(labels) - cached)

@@ -82,7 +82,7 @@ def add_source_facts(
         item.hosting = "remote"
     item.needs_network = True if item.hosting == "remote" else facts.get("needs_network")
     if item.install_snippet and (packages or not remotes):
-        item.one_command = facts.get("one_command", True)
+        item.one_command = not facts.get("install_needs")
     # A route that declares no secret may still ask for OAuth, so that proves nothing.
     ways = [*(packages or ()), *(remotes or ())]
     if ways and all(way.get("needs_secret") for way in ways):

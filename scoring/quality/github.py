@@ -31,16 +31,21 @@ def repository_facts(reply: Reply, asked_for: str) -> dict[str, Any] | None:
     body = body_of(reply)
     if reply.status != 200 or "stargazers_count" not in body:
         return None
-    name, archived = body.get("full_name"), body.get("archived")
+    name = body.get("full_name")
     name = name.lower() if isinstance(name, str) and _FULL_NAME.fullmatch(name) else asked_for
+    moved_to = None if name == asked_for else name
+    return {"moved_to": moved_to, **described(body), "etag": _etag(reply)}
+
+
+def described(repository: dict[str, Any]) -> dict[str, Any]:
+    """The facts that a search result and a repository's own reply both have."""
+    archived = repository.get("archived")
     return {
-        "moved_to": None if name == asked_for else name,
-        "stars": _count(body["stargazers_count"]),
-        "forks": _count(body.get("forks_count")),
-        "pushed_at": day_of(body.get("pushed_at")),
+        "stars": _count(repository.get("stargazers_count")),
+        "forks": _count(repository.get("forks_count")),
+        "pushed_at": day_of(repository.get("pushed_at")),
         "archived": archived if isinstance(archived, bool) else None,
-        "license": _license(body),
-        "etag": _etag(reply),
+        "license": _license(repository),
     }
 
 

@@ -165,7 +165,7 @@ async def test_the_registry(collect):
         {"url": "https://github.com/a/b"},
         {"type": "sse", "url": "https://{x}/sse"},
     )
-    secret = [{"name": "KEY", "isSecret": True, "description": PERSON}]
+    secret = [{"name": "KEY", "isSecret": True, "isRequired": True, "description": PERSON}]
     package = {"registryType": "npm", "identifier": "@a/b", "environmentVariables": secret}
     superseded = Registry.entry(6)
     next(iter(superseded["_meta"].values()))["isLatest"] = False
@@ -190,6 +190,7 @@ async def test_the_registry(collect):
         "packages": [{"registry": "npm", "identifier": "@a/b", "needs_secret": True}],
         "remotes": [],
         "install_snippet": "npx -y @a/b",
+        "install_needs": ["KEY"],
         "verified_namespace": True,
         "listed_in": ["mcp_registry"],
     }
@@ -245,7 +246,7 @@ async def test_github_searches_are_split_to_get_past_the_cap(collect, monkeypatc
     service.most = 3
     for n, (stars, year) in enumerate(made):
         service.entries.append(GitHub.entry(n, stargazers_count=stars, created_at=f"{year}-06-01"))
-    attempt = await collect(service)
+    attempt = await collect(service, wanted=replace(WANTED, github_min_stars=0))
     assert {x.name for x in attempt.listings} == {f"item-{n}" for n in range(len(made))}
 
 

@@ -9,11 +9,10 @@ from functools import partial
 
 import pytest
 
+from census.collection import github_api
 from census.listing import Listing
 from observatory.commands import enrich as command
 from observatory.demo.web import hang, in_turn, redirect, reply, text
-from observatory.runtime import client as wiring
-from observatory.workflows import read_github as enriching
 from observatory.workflows.read_github import API_HOST, enrich_repositories
 from prober.client import open_client
 from prober.http.replies import Reply
@@ -158,7 +157,7 @@ async def test_a_fault_keeps_old_facts_and_a_vanished_repository_loses_them(sqli
     [(answer({}, 403, retry_after=3), "o/a"), (answer({}, 429), "o/a"), (answer({}, 403), "o/b")],
 )
 async def test_a_refusal_is_waited_out(sqlite, web, api, enrich, monkeypatch, refusal, again):
-    monkeypatch.setattr(enriching, "_SHORTEST_REST", 3)
+    monkeypatch.setattr(github_api, "SHORTEST_REST", 3)
     census_of(sqlite, "a", "b")
     api["/repos/o/a"] = in_turn(refusal, answer({}, 404))
     assert (await enrich(sqlite)).left == 0
@@ -223,7 +222,7 @@ def test_the_command_remembers_a_rate_limit(sqlite, web, api, environment, monke
     for name, value in (environment | {"OBSERVATORY_DATABASE_URL": str(sqlite.engine.url)}).items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(sqlite.file.parent)
-    monkeypatch.setattr(wiring, "polite_client", partial(wiring.polite_client, ports=web.ports))
+    monkeypatch.setattr(command, "polite_client", partial(command.polite_client, ports=web.ports))
     command.enrich()
     assert "1 gone or private, 0 failed, 0 still fresh, 1 left" in capsys.readouterr().out
     command.enrich(as_json=True)
