@@ -10,7 +10,6 @@ from common.text import printable
 from common.words import percent
 from observatory.terminal.output import JsonFlag, print_json, print_table, say
 from observatory.workflows import audit_sites
-from prober.do_not_list import DoNotList
 from prober.settings import ProberSettings
 from publish.sections.audits.adoption import survey_report
 from publish.web.formats import day
@@ -21,6 +20,7 @@ from scoring.audit.reading import read_audit
 from scoring.audit.trail import headline, trail_text
 from storage.audits import add_audit
 from storage.database import open_database
+from storage.do_not_list import do_not_list_in_force
 
 app = typer.Typer()
 audit = typer.Typer(no_args_is_help=True)
@@ -93,9 +93,11 @@ def add(file: AuditFile) -> None:
     """Store an audit for the site, keeping earlier versions."""
 
     given = read_audit(file)
-    if DoNotList.read(ProberSettings.load().do_not_list).blocks_listing(given.product, given.url):
+    database = open_database()
+    do_not_list = do_not_list_in_force(database, ProberSettings.load().do_not_list)
+    if do_not_list.blocks_listing(given.product, given.url):
         raise InputError(f"{given.product} is on the do-not-list, so it cannot be shown")
-    version, is_new = add_audit(open_database(), given)
+    version, is_new = add_audit(database, given)
     said = f"{given.product}, version {version}: {headline(score_audit(given))}"
     print(printable(said if is_new else f"{said} (already stored)"))
     print(f"On the site: /audits/{given.slug}/index.html")

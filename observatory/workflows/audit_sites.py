@@ -9,8 +9,8 @@ from common.errors import InputError, ObservatoryError
 from observatory.runtime.client import polite_client
 from observatory.runtime.signals import Stopped, run_async
 from observatory.terminal.output import say
+from observatory.terminal.progress import progress_line
 from prober.client import Client
-from prober.do_not_list import DoNotList
 from prober.loop.witnesses import Outage
 from prober.settings import ProberSettings
 from prober.urls import host_of, request_form
@@ -21,6 +21,7 @@ from scoring.audit.reading import absolute_url
 from scoring.audit.survey import own_sites, survey, suspicion
 from storage.audits import Survey, add_survey, census_urls, store_quote_checks
 from storage.database import Database, open_database
+from storage.do_not_list import do_not_list_in_force
 from storage.hosts import load_controls
 from storage.results import iso
 from storage.snapshots import current_snapshot
@@ -68,23 +69,25 @@ def run_survey(sample_size: int) -> Survey:
     settings = ProberSettings.load()
     settings.require_contact()
     database, started_at = open_database(), datetime.now(UTC)
+    do_not_list = do_not_list_in_force(database, settings.do_not_list)
     with database.read() as connection:
         snapshot, controls = current_snapshot(connection), load_controls(connection)
         if snapshot is None:
             raise InputError("there is no census to draw from: run `observatory import` first")
-        urls = census_urls(connection, snapshot.id, DoNotList.read(settings.do_not_list))
+        urls = census_urls(connection, snapshot.id, do_not_list)
     sites = own_sites(urls)
     if not sites:
         raise InputError("every URL of the census is uncheckable, withheld or on a shared host")
     drawn = random.sample(sites, min(sample_size, len(sites)))
     say(f"Probing {len(drawn):,} of the census's {len(sites):,} own hosts")
 
-    def progress(done: int) -> None:
-        if done % max(len(drawn) // 20, 10) == 0:
-            say(f"{done:,} of {len(drawn):,} hosts done")
-
     try:
-        tally = _politely(database, settings, lambda c: survey(c, drawn, controls, progress))
+        with progress_line() as show:
+
+            def progress(done: int) -> None:
+                show(f"{done:,} of {len(drawn):,} hosts done")
+
+            tally = _politely(database, settings, lambda c: survey(c, drawn, controls, progress))
     except Outage as outage:
         raise ObservatoryError(f"the survey was not stored: {outage}") from None
     if doubt := suspicion(tally):

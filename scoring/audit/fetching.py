@@ -5,12 +5,14 @@ import secrets
 from collections import defaultdict
 from dataclasses import replace
 from datetime import UTC, datetime
+from itertools import islice
 from typing import Final
 
 from prober.client import Client
 from prober.http.replies import Failure
+from prober.http.sent import Purpose
 from prober.outcomes import Outcome, Reason
-from prober.urls import host_of, origin_of, request_form
+from prober.urls import host_of, origin_of, redirect_target, request_form
 from scoring.audit.documents import MAX_BYTES
 from scoring.audit.findings import (
     Attempt,
@@ -19,13 +21,21 @@ from scoring.audit.findings import (
     Fetched,
     Finding,
     Findings,
+    deciding_attempt,
     is_shared_host,
     judge,
     quoted_words,
 )
 from scoring.audit.model import Audit
 from scoring.audit.quotations import QuoteCheck, look_for
-from scoring.audit.shapes import PROBES, Probe
+from scoring.audit.shapes import (
+    CATALOG_PATH,
+    MOST_CARDS_FOLLOWED,
+    PROBES,
+    Probe,
+    holds_mcp_card,
+    linked_mcp_cards,
+)
 
 AT_ONCE: Final = 50  # sites or pages; each may hold a body of MAX_BYTES
 # The backoff doubles, so asking for every path of a host that only says 429 takes 17 minutes.
@@ -70,17 +80,43 @@ class SiteProbes:
         return Finding(probe, tuple(tried))
 
     async def _attempt(self, probe: Probe, url: str) -> Attempt:
-        fetched = await self._ask(url)
-        # Megabytes of YAML take seconds, in which other hosts' requests must not time out.
-        attempt = await asyncio.to_thread(judge, probe, url, fetched, self._catch_all)
-        if not _is_silence(fetched):
+        fetched = await self._ask(url, probe.accept)
+        if url.endswith(CATALOG_PATH):
+            attempt = await self._through_catalog(probe, url, fetched)
+        else:
+            attempt = await self._judge(probe, url, fetched)
+        if attempt.status or not _is_silent(attempt.reason):
             self._answered[url] = attempt
         return attempt
 
-    async def _ask(self, url: str) -> Fetched | Failure:
+    async def _through_catalog(self, probe: Probe, url: str, fetched: Fetched | Failure) -> Attempt:
+        """A link to a card is followed as a redirect is, and what is at its end decides."""
+        links: list[str] = []
+
+        def offers_cards(catalog: str) -> bool:
+            if holds_mcp_card(catalog):
+                return True
+            base = fetched.reply.url if isinstance(fetched, Fetched) else url
+            targets = (redirect_target(base, link) for link in linked_mcp_cards(catalog))
+            links.extend(islice(filter(None, targets), MOST_CARDS_FOLLOWED))
+            return bool(links)
+
+        catalog = await self._judge(replace(probe, has_shape=offers_cards), url, fetched)
+        cards = []
+        for link in dict.fromkeys(links):
+            cards.append(await self._judge(probe, link, await self._ask(link, probe.accept)))
+            if cards[-1].is_hit:
+                return catalog
+        return replace(deciding_attempt(cards), url=url) if cards else catalog
+
+    async def _judge(self, probe: Probe, url: str, fetched: Fetched | Failure) -> Attempt:
+        # Megabytes of YAML take seconds, in which other hosts' requests must not time out.
+        return await asyncio.to_thread(judge, probe, url, fetched, self._catch_all)
+
+    async def _ask(self, url: str, accept: str | None = None) -> Fetched | Failure:
         if self._429s >= MOST_429S_IN_A_ROW:
             return Failure(url, Reason.HOST_BACKOFF)
-        fetched = await _fetch(self._client, url)
+        fetched = await _fetch(self._client, url, accept)
         if isinstance(fetched, Fetched):
             self._429s = self._429s + 1 if fetched.reply.status == 429 else 0
         elif _is_silence(fetched):
@@ -110,9 +146,15 @@ async def verify(client: Client, audit: Audit) -> dict[str, QuoteCheck]:
     return checks
 
 
-async def _fetch(client: Client, url: str) -> Fetched | Failure:
+async def _fetch(client: Client, url: str, accept: str | None = None) -> Fetched | Failure:
     patience = client.settings.timeout
-    reply = await client.fetch(url, limit=MAX_BYTES + 1, body_seconds=patience)
+    reply = await client.fetch(
+        url,
+        headers={"Accept": accept} if accept else None,
+        limit=MAX_BYTES + 1,
+        body_seconds=patience,
+        purpose=Purpose.AUDIT,
+    )
     if isinstance(reply, Failure):
         return reply
     if len(reply.body) > MAX_BYTES:
@@ -123,6 +165,10 @@ async def _fetch(client: Client, url: str) -> Fetched | Failure:
 
 
 def _is_silence(fetched: Fetched | Failure) -> bool:
-    return isinstance(fetched, Failure) and (
-        fetched.reason.outcome is Outcome.NO_RESPONSE or fetched.reason is Reason.OWN_NETWORK
+    return isinstance(fetched, Failure) and _is_silent(fetched.reason)
+
+
+def _is_silent(reason: Reason | AuditReason) -> bool:
+    return isinstance(reason, Reason) and (
+        reason.outcome is Outcome.NO_RESPONSE or reason is Reason.OWN_NETWORK
     )

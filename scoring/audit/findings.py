@@ -1,7 +1,7 @@
 """From replies to what a probe found. Nothing here touches the network."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from hashlib import sha256
@@ -84,8 +84,7 @@ class Finding:
 
     @property
     def deciding(self) -> Attempt | None:
-        """The hit, else the first unclear candidate, else the first miss."""
-        return min(self.tried, key=lambda a: (not a.is_hit, a.reason in _MISSES), default=None)
+        return deciding_attempt(self.tried) if self.tried else None
 
     @property
     def reason(self) -> Reason | AuditReason:
@@ -142,6 +141,11 @@ class CatchAll:
         )
 
 
+def deciding_attempt(tried: Iterable[Attempt]) -> Attempt:
+    """The hit, else the first unclear one, else the first miss."""
+    return min(tried, key=lambda attempt: (not attempt.is_hit, attempt.reason in _MISSES))
+
+
 def result_of(reason: str) -> Result:
     if reason == Reason.OK:
         return Result.FOUND
@@ -175,7 +179,7 @@ def judge(
     reply = fetched.reply
     if reason := why_not_served(reply):
         return Attempt(url, reply.status, reason)
-    if is_shared_host(host_of(reply.url)) and _path(reply.url) == _path(url):
+    if reply.url != url and is_shared_host(host_of(reply.url)) and _path(reply.url) == _path(url):
         return Attempt(url, reply.status, AuditReason.SHARED_HOST)  # forwarded, path and all
     text = body_text(reply.body)
     if catch_all and catch_all.matches(url, text):

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Final
 
-from scoring.audit.documents import Malformed, TooLarge, marked_encoding, parse_json, parse_yaml
+from common.decoding import page_text
+from scoring.audit.documents import Malformed, TooLarge, parse_json, parse_yaml
 
 _BINARY: Final = re.compile("[\x00-\x08\x0e-\x1a]")
 _LEVEL_ONE_HEADING: Final = re.compile(r"#[ \t]+\S")
@@ -32,11 +33,18 @@ _MARKDOWN: Final = re.compile(
 )
 _OPENS_AS_JSON: Final = re.compile(r'[\[\s]*+\{\s*+"|\[[\[\s]*+"')
 _MCP_CARD_KEYS: Final = frozenset({"remotes", "transport", "transports", "capabilities", "tools"})
+_CARD_SCHEMA: Final = re.compile(
+    r"https://static\.modelcontextprotocol\.io/schemas/v\d+/server-card\.schema\.json"
+)
+_CARD_NAME: Final = re.compile(r"[A-Za-z0-9.-]+/[\w.-]+", re.ASCII)
+CARD_TYPE: Final = "application/mcp-server-card+json"
+CATALOG_PATH: Final = "/.well-known/ai-catalog.json"
+MOST_CARDS_FOLLOWED: Final = 3  # of those that one catalog links to
 
 
 def body_text(body: bytes) -> str:
     """The body as text, less any byte-order mark and leading white space."""
-    return body.decode(marked_encoding(body) or "utf-8", errors="replace").lstrip()
+    return page_text(body, "text/plain; charset=utf-8").lstrip()
 
 
 def is_binary(text: str) -> bool:
@@ -71,11 +79,18 @@ def is_agent_card(text: str) -> bool:
 
 
 def is_mcp_card(text: str) -> bool:
-    card = _json_object(text)
-    server = card.get("serverInfo")
-    if isinstance(server, dict) and isinstance(server.get("name"), str):
-        return True
-    return isinstance(card.get("name"), str) and not _MCP_CARD_KEYS.isdisjoint(card)
+    return _is_card(_json_object(text))
+
+
+def holds_mcp_card(catalog: str) -> bool:
+    """Whether an AI Catalog has a card inline."""
+    inline = (entry.get("data") for entry in _card_entries(catalog))
+    return any(isinstance(card, dict) and _is_card(card) for card in inline)
+
+
+def linked_mcp_cards(catalog: str) -> list[str]:
+    """Where an AI Catalog says that its other cards are, as it writes that."""
+    return [x["url"] for x in _card_entries(catalog) if isinstance(x.get("url"), str)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +100,7 @@ class Probe:
     paths: tuple[str, ...]  # in the order tried
     has_shape: Callable[[str], bool]  # may raise TooLarge
     needs_whole_body: bool = True
+    accept: str | None = None  # the request's header
 
 
 PROBES: Final = (
@@ -117,10 +133,32 @@ PROBES: Final = (
             "/.well-known/mcp.json",
             "/.well-known/mcp-server-card",
             "/mcp/server-card",
+            CATALOG_PATH,
         ),
         is_mcp_card,
+        accept=f"{CARD_TYPE}, application/ai-catalog+json, application/json;q=0.9, */*;q=0.8",
     ),
 )
+
+
+def _is_card(card: dict[str, Any]) -> bool:
+    """By the draft, or in one of the shapes that came before it."""
+    server, name = card.get("serverInfo"), card.get("name")
+    if isinstance(server, dict) and isinstance(server.get("name"), str):
+        return True
+    if not isinstance(name, str):
+        return False
+    return not _MCP_CARD_KEYS.isdisjoint(card) or bool(
+        _CARD_SCHEMA.fullmatch(_as_text(card.get("$schema")))
+        and _CARD_NAME.fullmatch(name)
+        and all(isinstance(card.get(key), str) for key in ("version", "description"))
+    )
+
+
+def _card_entries(catalog: str) -> list[dict[str, Any]]:
+    entries = _json_object(catalog).get("entries")
+    listed = entries if isinstance(entries, list) else []
+    return [entry for entry in listed if isinstance(entry, dict) and entry.get("type") == CARD_TYPE]
 
 
 def _is_json(text: str) -> bool:

@@ -99,7 +99,7 @@ async def test_the_unread_come_first_then_the_oldest(sqlite, web, api, enrich, t
     ages = {"o/old": 10, "o/older": 20, "o/fresh": 1}
     earlier = [Repository(name, NOW - timedelta(days)) for name, days in ages.items()]
     census_of(sqlite, "fresh", "old", "older", "removed", "new", earlier=earlier)
-    (tmp_path / "removed.txt").write_text("removed\n")
+    (tmp_path / "removed.txt").write_text("https://github.com/o/removed\n")
     done = await enrich(sqlite, {"do_not_list": tmp_path / "removed.txt"}, limit=2)
     assert asked(web) == ["o/new", "o/older"]
     assert (done.repositories, done.missing, done.left, done.stopped) == (4, 2, 1, None)

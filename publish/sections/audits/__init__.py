@@ -27,7 +27,7 @@ from scoring.audit.catalogue import catalogue
 from scoring.audit.findings import Result, result_of
 from scoring.audit.model import DIMENSIONS, FACTORS
 from scoring.audit.quotations import PRESENCE_WORDS
-from scoring.audit.shapes import PROBES
+from scoring.audit.shapes import MOST_CARDS_FOLLOWED, PROBES
 from storage.audits import all_surveys
 
 section = Section(Link("Audits", "audits/index.html", order=50), components={"schemas": SCHEMAS})
@@ -140,7 +140,11 @@ def audit_of_listing(site: Site, entry: Entry) -> Page | None:
 
 @section.block("owners")
 def for_owners(site: Site) -> Page:
-    return Page("audits/owners.html", paths=[path for probe in PROBES for path in probe.paths])
+    return Page(
+        "audits/owners.html",
+        paths=[path for probe in PROBES for path in probe.paths],
+        cards=MOST_CARDS_FOLLOWED,
+    )
 
 
 def _page_of(template: str, site: Site, product: Product, version: Version) -> Page:
