@@ -1,6 +1,7 @@
 """Probing a cycle in this process."""
 
 import asyncio
+import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 from typing import Final
@@ -9,13 +10,15 @@ from common.tasks import alongside
 from prober.client import Client
 from prober.loop.hosts import Probing
 from prober.loop.witnesses import Witnesses
-from prober.loop.work import HostWork
+from prober.loop.work import HostWork, Target
+from prober.pacing.gate import next_tick, sleep_until
+from scheduler.dispatch import Dispatcher
 from scheduler.ledger import Ledger
 from scheduler.outbox import FLUSH_SECONDS, Outbox
 from scheduler.progress import Progress
 from storage.database import StorageError
 
-_URLS_PER_READ: Final = 2000
+_URLS_AT_A_TIME: Final = 200
 PAUSED: Final = "paused: our own network seems to be out"
 
 
@@ -23,7 +26,13 @@ async def probe_here(ledger: Ledger, client: Client, show: Callable[[Progress], 
     """Until every URL is settled or the window closes. Raises Outage."""
     outbox = Outbox()
     witnesses = Witnesses(client.sender, ledger.settings.outage_patience, await ledger.controls())
-    probing = Probing(client, outbox, witnesses, ledger.cycle.deadline.timestamp())
+    dispatcher = await Dispatcher.open(ledger)
+
+    def defer(target: Target) -> None:
+        outbox.defer(target)
+        dispatcher.defer([target])
+
+    probing = Probing(client, outbox, witnesses, ledger.cycle.deadline.timestamp(), defer)
 
     async def flush() -> None:
         async with outbox.delivering() as findings:
@@ -40,11 +49,15 @@ async def probe_here(ledger: Ledger, client: Client, show: Callable[[Progress], 
             await flush()
             await apply_removals()
 
+    def note() -> str | None:
+        is_out = witnesses.is_paused or client.sender.resolver_out_since is not None
+        return PAUSED if is_out else None
+
     await apply_removals()
     show(first := await ledger.progress())
-    showing = ledger.keep_showing(show, lambda: PAUSED if witnesses.is_paused else None)
+    showing = ledger.keep_showing(show, note)
     try:
-        async with alongside(keep_books(), showing), aclosing(_pending(ledger)) as work:
+        async with alongside(keep_books(), showing), aclosing(_due(dispatcher, probing)) as work:
             await probing.run(work, first.leading)
     except StorageError:
         raise  # another try would only wait for the same lock
@@ -54,9 +67,11 @@ async def probe_here(ledger: Ledger, client: Client, show: Callable[[Progress], 
     await flush()
 
 
-async def _pending(ledger: Ledger) -> AsyncGenerator[HostWork, None]:
-    first = 1
-    while page := await ledger.pending(first, ledger.cycle.sample_size, _URLS_PER_READ):
-        first = max(target.position for target in page[-1].targets) + 1
-        for work in page:
+async def _due(dispatcher: Dispatcher, probing: Probing) -> AsyncGenerator[HostWork, None]:
+    while probing.hosts or dispatcher.has_more:
+        due = dispatcher.second_looks(is_looking=probing.hosts > 0)
+        due += await dispatcher.first_looks(_URLS_AT_A_TIME)
+        for work in due:
             yield work
+        if not due:
+            await sleep_until(next_tick(time.monotonic()))

@@ -3,7 +3,7 @@
 import asyncio
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import Final, TypeVar
@@ -11,18 +11,22 @@ from typing import Final, TypeVar
 import structlog
 from sqlalchemy import Connection
 
-from prober.do_not_list import DoNotList, DoNotListFile
-from prober.loop.work import HostWork
+from prober.do_not_list import DoNotList
+from prober.loop.looks import without_second_look
+from prober.loop.work import HostWork, Target
 from prober.pacing.pace import Pace
 from prober.settings import ProberSettings
-from scheduler.forecast import Knowledge
+from scheduler.forecast import Knowledge, SharedQueue
 from scheduler.outbox import Findings
 from scheduler.progress import Estimator, Progress
-from storage import hosts, samples
+from storage import hosts, samples, silences
 from storage.cycles import Cycle, change_cycle
 from storage.database import Database, DatabaseAway
+from storage.do_not_list import WatchedDoNotList
+from storage.pauses import paused_domains
+from storage.requests import log_requests
 from storage.results import store_results
-from storage.withheld import withheld_in
+from storage.withheld import withheld_rings
 
 _ROWS_COUNTED_A_SECOND: Final = 4000  # keeps counting to about a hundredth of a core
 _SLOW_HOSTS_WATCHED: Final = 500
@@ -49,13 +53,23 @@ class Ledger:
     def __init__(self, database: Database, settings: ProberSettings, cycle: Cycle) -> None:
         self._database, self.settings, self.cycle = database, settings, cycle
         self._estimator = Estimator(cycle)
-        self._removal_file = DoNotListFile(settings.do_not_list)
+        self._do_not_list = WatchedDoNotList(lambda: database, settings.do_not_list)
         self._removal_seen: DoNotList | None = None
         self._controls, self._controls_due = 0, 0.0
+        self._has_shared_queues = True  # until a count finds none
+        self._latest: tuple[Progress, Knowledge] | None = None
+
+    @property
+    def latest(self) -> tuple[Progress, Knowledge]:
+        """As of the last call of `progress`."""
+        assert self._latest is not None
+        return self._latest
 
     async def record(self, findings: Findings) -> None:
         def write(connection: Connection) -> None:
             store_results(connection, self.cycle.id, findings.results)
+            silences.store_provisional(connection, self.cycle.id, findings.provisional)
+            log_requests(connection, findings.requests)
             hosts.save_robots(connection, findings.robots)
             hosts.save_paces(connection, findings.paces, datetime.now(UTC))
             if controls_due:
@@ -77,6 +91,33 @@ class Ledger:
             random.shuffle(work.targets)
         return found
 
+    async def count_hosts(self) -> int:
+        """Of those with unsettled URLs."""
+        return await self._read(lambda c: sum(1 for _ in samples.pending_by_host(c, self.cycle.id)))
+
+    async def provisional(self) -> list[Target]:
+        return await self._read(lambda c: list(silences.provisional(c, self.cycle.id)))
+
+    async def owed(self, work: list[HostWork]) -> list[HostWork]:
+        """Those of these looks that have not been stored as made."""
+        if not work:
+            return []
+        positions = [target.position for _, targets in work for target in targets]
+        made = await self._read(lambda c: silences.looks_made(c, self.cycle.id, positions))
+        left = (
+            HostWork(host, [x for x in targets if made.get(x.position) == (x.first is not None)])
+            for host, targets in work
+        )
+        return [one for one in left if one.targets]
+
+    async def close_provisional(self) -> None:
+        """Settle the URLs whose second look the window had no room for."""
+        if left := [x.first for x in await self.provisional() if x.first]:
+            await self.record(Findings(results=list(map(without_second_look, left))))
+
+    async def pauses(self) -> dict[str, float]:
+        return await self._read(lambda connection: paused_domains(connection, datetime.now(UTC)))
+
     async def controls(self) -> list[str]:
         return await self._read(hosts.load_controls)
 
@@ -85,12 +126,12 @@ class Ledger:
 
     async def new_removals(self) -> DoNotList | None:
         """The do-not-list if it has changed, with the URLs that its registry names stand for."""
-        removed = self._removal_file.current()
+        removed = self._do_not_list.current()
         if removed is self._removal_seen:
             return None
 
         def named(connection: Connection) -> list[str]:
-            rings = withheld_in(connection, self.cycle.snapshot_id, removed).rings
+            rings = withheld_rings(connection, self.cycle.snapshot_id, removed)
             urls = samples.pending_urls(connection, self.cycle.id, rings)
             return [url for url in urls if not removed.blocks_url(url)]
 
@@ -104,9 +145,16 @@ class Ledger:
             now, cycle_id = datetime.now(UTC), self.cycle.id
             known = Knowledge(self.settings, hosts.load_paces(connection, now), {}, now.timestamp())
             slow = sorted({*known.paces, *self.settings.host_intervals}, key=known.interval)
-            queues = samples.longest_queues(connection, cycle_id, slow[-_SLOW_HOSTS_WATCHED:])
+            longest = samples.longest_queues(connection, cycle_id, slow[-_SLOW_HOSTS_WATCHED:])
+            waiting = silences.provisional_by_host(connection, cycle_id)
+            unseen = dict(_less(longest.items(), waiting))
+            shared = self._shared_queues(connection, known, waiting)
             outcomes = samples.outcome_counts(connection, cycle_id)
-            return self._estimator.update(outcomes, queues, known, note)
+            progress = self._estimator.update(
+                outcomes, unseen, known, note, sum(waiting.values()), shared
+            )
+            self._latest = progress, known
+            return progress
 
         progress = await self._read(count)
         await self._write(lambda c: change_cycle(c, self.cycle, progress=asdict(progress)))
@@ -118,6 +166,16 @@ class Ledger:
         while True:
             await asyncio.sleep(min(max(self.cycle.sample_size / _ROWS_COUNTED_A_SECOND, 1), 60))
             show(await self.progress(note()))
+
+    def _shared_queues(
+        self, connection: Connection, known: Knowledge, waiting: dict[str, int]
+    ) -> dict[str, SharedQueue]:
+        if not self._has_shared_queues:
+            return {}
+        pending = samples.pending_by_host(connection, self.cycle.id)
+        found = known.shared_queues(_less(pending, waiting))
+        self._has_shared_queues = bool(found)
+        return found
 
     async def _read(self, work: Callable[[Connection], T]) -> T:
         def reading() -> T:
@@ -132,3 +190,8 @@ class Ledger:
                 return work(connection)
 
         return await patiently(self.settings.outage_patience, writing)
+
+
+def _less(pending: Iterable[tuple[str, int]], waiting: dict[str, int]) -> Iterator[tuple[str, int]]:
+    """Each host's URLs that have had no look yet."""
+    return ((host, left) for host, urls in pending if (left := urls - waiting.get(host, 0)))

@@ -4,11 +4,13 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from typing import Final, Self
 
-from prober.loop.work import Result
-from prober.outcomes import Reason, Signal, Via
+import msgspec
+
+from prober.http.sent import Sent
+from prober.loop.work import Result, Target
 from prober.pacing.pace import Pace
 
 FLUSH_SECONDS: Final = 0.25
@@ -23,9 +25,13 @@ class Findings:
     paces: dict[str, Pace] = field(default_factory=dict)
     controls: list[str] = field(default_factory=list)
     ended: dict[str, str] = field(default_factory=dict)  # a job's id: how it ended
+    provisional: list[Target] = field(default_factory=list)
+    requests: list[Sent] = field(default_factory=list)  # a worker's, for the request log
 
     def __bool__(self) -> bool:
-        return bool(self.results or self.robots or self.paces or self.ended)
+        return any(
+            (self.results, self.robots, self.paces, self.ended, self.provisional, self.requests)
+        )
 
     def absorb(self, later: "Findings") -> None:
         self.results += later.results
@@ -33,6 +39,8 @@ class Findings:
         self.paces |= later.paces
         self.controls = later.controls or self.controls
         self.ended |= later.ended
+        self.provisional += later.provisional
+        self.requests += later.requests
 
     def as_json(self) -> str:
         paces = {host: astuple(pace) for host, pace in self.paces.items()}
@@ -41,22 +49,8 @@ class Findings:
     @classmethod
     def from_json(cls, text: bytes) -> Self:
         parts = json.loads(text)
-        parts["paces"] = {host: Pace(*fields) for host, fields in parts["paces"].items()}
-        parts["results"] = [
-            Result(
-                position,
-                Reason(reason),
-                at,
-                status,
-                via and Via(via),
-                ms,
-                detail,
-                signal and Signal(signal),
-                *rest,
-            )
-            for position, reason, at, status, via, ms, detail, signal, *rest in parts["results"]
-        ]
-        return cls(**parts)
+        paces = {host: Pace(*fields) for host, fields in parts.pop("paces").items()}
+        return replace(msgspec.convert(parts, cls), paces=paces)
 
 
 class Outbox:
@@ -70,6 +64,12 @@ class Outbox:
 
     def result(self, result: Result) -> None:
         self.findings.results.append(result)
+
+    def defer(self, target: Target) -> None:
+        self.findings.provisional.append(target)
+
+    def sent(self, request: Sent) -> None:
+        self.findings.requests.append(request)
 
     def robots(self, origin: str, rules: str, urls: int) -> None:
         if urls >= _URLS_WORTH_PLANNING or "Crawl-delay" in rules:

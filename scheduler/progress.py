@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Final
 
-from scheduler.forecast import Knowledge
+from scheduler.forecast import Knowledge, SharedQueue
 from storage.cycles import Cycle
 
 _MEMORY_SECONDS: Final = 900.0
@@ -22,13 +22,16 @@ class Progress:
     outcomes: dict[str, int]
     pending: int
     seconds_left: float
-    pace_host: str | None  # the host whose queue ends last
+    pace_host: str | None  # the host, or the `*.domain`, whose queue ends last
     pace_host_pending: int
     leading: list[str]  # the hosts whose queues are at least half as long as that
     hosts_resting: int
     at: float
-    advanced_at: float  # when a URL was last settled, or else when this run began
+    advanced_at: float  # when a URL was last looked at, or else when this run began
     note: str | None = None  # why nothing is moving, when that is known
+    provisional: int = 0  # of the pending URLs, those that wait for their second look
+    slack: float = 0.0  # seconds left of the longest queue, over which other hosts are spread
+    first_pass_left: float = 0.0  # seconds
 
 
 class Estimator:
@@ -37,7 +40,8 @@ class Estimator:
     def __init__(self, cycle: Cycle) -> None:
         self._cycle = cycle
         self._history: deque[tuple[float, int, Mapping[str, int]]] = deque()
-        self._advanced_at = 0.0
+        self._looked_at = 0.0  # when a first look was last outstanding
+        self._advanced_at, self._owed = 0.0, (-1, -1)
 
     def update(
         self,
@@ -45,32 +49,55 @@ class Estimator:
         queues: Mapping[str, int],
         known: Knowledge,
         note: str | None,
+        provisional: int = 0,
+        shared: Mapping[str, SharedQueue] | None = None,
     ) -> Progress:
+        """`queues` and `shared` hold only the URLs that have had no look yet."""
         now, pending = known.now, self._cycle.sample_size - sum(outcomes.values())
-        if not self._history or pending < self._history[-1][1]:
-            self._advanced_at = now
+        unseen = pending - provisional
+        if (pending, unseen) != self._owed:
+            self._advanced_at, self._owed = now, (pending, unseen)
         if note:  # a pause says nothing of the pace
             self._history.clear()
-        self._history.append((now, pending, queues))
+        self._history.append((now, unseen, queues))
         while now - self._history[0][0] > _MEMORY_SECONDS and len(self._history) > 2:
             self._history.popleft()
         seconds = {host: self._queue_seconds(host, urls, known) for host, urls in queues.items()}
         slowest = sorted(seconds, key=seconds.__getitem__, reverse=True)
         longest = seconds[slowest[0]] if slowest else 0.0
-        left = max(longest, self._bulk_seconds(pending - sum(queues.values()), known))
+        leading = [x for x in slowest if seconds[x] >= max(longest / 2, _WORTH_LEADING)]
+        pace_host, its_urls = (slowest[0], queues[slowest[0]]) if slowest else (None, 0)
+        for name, queue in (shared or {}).items():
+            if queue.seconds > longest:
+                longest, pace_host, its_urls = queue.seconds, name, queue.urls
+        left = max(longest, self._bulk_seconds(unseen - sum(queues.values()), known))
+        if unseen:
+            self._looked_at = now
+        rechecks = (
+            max(
+                self._looked_at + known.settings.recheck_after - now,
+                2 * provisional / known.settings.connect_rate,
+            )
+            if provisional
+            else 0.0
+        )
+        window = max(self._cycle.deadline.timestamp() - now, 0.0)
         return Progress(
             cycle_id=self._cycle.id,
             sample_size=self._cycle.sample_size,
             outcomes=outcomes,
             pending=pending,
-            seconds_left=max(min(left, self._cycle.deadline.timestamp() - now), 0.0),
-            pace_host=slowest[0] if slowest else None,
-            pace_host_pending=queues[slowest[0]] if slowest else 0,
-            leading=[x for x in slowest if seconds[x] >= max(longest / 2, _WORTH_LEADING)],
+            seconds_left=min(max(left, rechecks), window),
+            pace_host=pace_host,
+            pace_host_pending=its_urls,
+            leading=leading,
             hosts_resting=sum(pace.rest_until > now for pace in known.paces.values()),
             at=now,
             advanced_at=self._advanced_at,
             note=note,
+            provisional=provisional,
+            slack=min(longest, window),
+            first_pass_left=min(left, window),
         )
 
     def _queue_seconds(self, host: str, urls: int, known: Knowledge) -> float:

@@ -26,6 +26,7 @@ async def run_cycle(
             await _probe_on_workers(ledger, settings.redis_url, show)
         else:
             await probe_here(ledger, client, show)
+        await ledger.close_provisional()
         end = partial(lifecycle.finish, database, cycle)
     except Outage as outage:
         end = partial(lifecycle.hold_for_outage, database, cycle, str(outage))

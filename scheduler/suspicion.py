@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Final
 
+from prober.loop.witnesses import CHECK_OUR_CERTIFICATES, is_unverified
 from prober.outcomes import Outcome, Reason
 
 _ENOUGH: Final = 100  # hosts, or one host's URLs
@@ -12,6 +13,13 @@ _UNREACHED: Final = frozenset(
     {Reason.PRIVATE_ADDRESS, *(x for x in Reason if x.outcome is Outcome.NO_RESPONSE)}
 )
 _NO_ANSWER: Final = _UNREACHED | _NEVER_TRIED | {Reason.OWN_NETWORK, Reason.HOST_BACKOFF}
+_LOST: Final = _UNREACHED | {
+    Reason.OWN_NETWORK,
+    *(x for x in Reason if x.outcome is Outcome.BOT_FILTERED),
+}
+_MANY_CERTIFICATES: Final = 5
+# OpenSSL's words for a chain that ends at no authority of ours.
+_UNKNOWN_AUTHORITY: Final = ("issuer", "certificate chain")
 
 
 def suspicion(hosts: Iterable[tuple[str, Mapping[str, int]]], sample_size: int) -> str | None:
@@ -23,10 +31,35 @@ def suspicion(hosts: Iterable[tuple[str, Mapping[str, int]]], sample_size: int) 
         is_large = urls >= _ENOUGH and urls * 4 >= sample_size
         if is_large and reasons.keys() <= _NO_ANSWER and reasons.keys() & _UNREACHED:
             return f"{host} has {urls:,} of the {sample_size:,} sampled URLs, and never answered"
+        lost = sum(count for reason, count in reasons.items() if reason in _LOST)
+        if is_large and lost * 2 > urls:
+            return (
+                f"{host} has {urls:,} of the {sample_size:,} sampled URLs, "
+                f"and {lost:,} of them were silent or refused"
+            )
         if seen := reasons.keys() - _NEVER_TRIED:
             tried += 1
             failing.update(() if Reason.OK in seen else seen)
     for reason, count in failing.most_common(1):
         if tried >= _ENOUGH and count * 10 >= tried * 9:
             return f"{count:,} of {tried:,} hosts ended as {reason}"
+    return None
+
+
+def certificate_doubt(handshakes: Iterable[str | None]) -> str | None:
+    """Why to hold the cycle, given why each https host's handshake failed, or None if it did not.
+
+    A few certificates that have expired or name another host say nothing about our store.
+    """
+    ended = Counter(handshakes)
+    failures = {why: n for why, n in ended.items() if why and is_unverified(Reason.TLS, why)}
+    failed = sum(failures.values())
+    is_telling = failed >= _MANY_CERTIFICATES or any(
+        words in why for why in failures for words in _UNKNOWN_AUTHORITY
+    )
+    if is_telling and failed * 10 >= ended.total() * 9:
+        return (
+            f"{failed:,} of {ended.total():,} https hosts failed verification, "
+            f"so {CHECK_OUR_CERTIFICATES}"
+        )
     return None

@@ -13,6 +13,7 @@ from scheduler.running import run_cycle
 from scheduler.sampling import Extent
 from storage.cycles import Cycle
 from storage.database import Database
+from storage.locks import Lock
 
 Refresh = Callable[[], Awaitable[str | None]]  # gives what went wrong, if the cycle may go on
 
@@ -23,7 +24,7 @@ async def in_charge(
 ) -> AsyncIterator[Client]:
     """The sole right to run cycles on this database. Raises Locked."""
     async with (
-        locked(database, "running a cycle", settings.outage_patience),
+        locked(database, Lock.CYCLE, settings.outage_patience),
         polite_client(database, settings, ports=ports) as client,
     ):
         yield client

@@ -4,53 +4,80 @@ import asyncio
 import math
 import time
 from collections import deque
-from collections.abc import AsyncIterable, Awaitable, Callable, Container
-from contextlib import nullcontext
+from collections.abc import AsyncIterable, Awaitable, Callable, Container, Coroutine, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Final, TypeVar
+from itertools import islice
+from typing import Any, Final, TypeVar
 
 import structlog
 
-from common.tasks import task_group
+from common.tasks import alongside, task_group
 from metrics.probing import CHECKS
-from prober.classify.by_status import Verdict, classify
 from prober.client import Client
 from prober.http.replies import Failure, Reply
 from prober.http.sender import Request
+from prober.http.sent import Purpose
+from prober.loop.looks import NOT_SENT, after_two_looks, result_of, silence_in, unproven
 from prober.loop.witnesses import Witnesses
-from prober.loop.work import HostWork, Result, Sink, Target
-from prober.outcomes import Outcome, Reason, Via
+from prober.loop.work import HostWork, Result, Sink, Target, request_headers
+from prober.outcomes import Reason, Via
 from prober.pacing.gate import next_tick, sleep_until
 from prober.pacing.pace import ROBOTS_LIFE
 from prober.robots.fetch import refusal
 from prober.robots.rules import Rules
-from prober.urls import origin_of, redirect_target
+from prober.urls import origin_of
 
 BODY_LIMIT: Final = 64 * 1024
 BODY_SECONDS: Final = 2.0
 FIRST_SETTLED: Final = 10  # URLs that a failed robots.txt decides; each further failure, twice that
 MOST_HOSTS: Final = 5000  # begun and not finished, most of them asleep
 _HOSTS_PER_TICK: Final = 96
-_MOST_VOIDED: Final = 3
-# We did not ask, so asking again would not help.
-_NOT_SENT: Final = frozenset(
-    {Reason.HOST_BACKOFF, Reason.WINDOW_CLOSED, Reason.DO_NOT_LIST}
-    | {Reason.PRIVATE_ADDRESS, Reason.OWN_NETWORK}
-)
+_SILENCES_TO_REST: Final = 3  # in a row, at a host with a long queue
+_LONG_QUEUE: Final = 20
+_LONGEST_REST: Final = 60.0
+_REFUSING: Final = frozenset({403, 429})
+_NEIGHBOURS_HEARD_WITHIN: Final = 10.0
 log: Final = structlog.get_logger()
 T = TypeVar("T")
 Ask = Callable[[], Awaitable[T | Failure]]
 
 
+@dataclass(slots=True)
+class _Origin:
+    """The work at one scheme, host and port."""
+
+    name: str
+    host: str
+    asides: asyncio.TaskGroup  # waits that must not hold up the host's queue
+    deferred: list[Target]  # for a loop that makes its own second looks
+    targets: deque[Target] = field(default_factory=deque)
+    silences: int = 0  # in a row
+    rested: float = 0.0  # seconds, since it last answered
+    has_refused: bool = False
+
+
 class Probing:
-    """Without `witnesses`, silence is reported as it was seen."""
+    """Without `witnesses`, silence is reported as it was seen.
+
+    A first silence is provisional. It goes to `defer`, whose owner hands it back for a second look
+    when that is due. Without `defer`, the second look comes here, after RECHECK_AFTER.
+    """
 
     def __init__(
-        self, client: Client, sink: Sink, witnesses: Witnesses | None, deadline: float = math.inf
+        self,
+        client: Client,
+        sink: Sink,
+        witnesses: Witnesses | None,
+        deadline: float = math.inf,
+        defer: Callable[[Target], None] | None = None,
     ) -> None:
         self._client, self._sink, self._witnesses = client, sink, witnesses
-        self._settings, self._deadline = client.settings, deadline
-        self._unproven: dict[int, Target] = {}
+        self._settings, self._deadline, self._defer = client.settings, deadline, defer
+        # Looked at, and neither settled nor deferred: what each comes to if the window closes.
+        self._undecided: dict[int, tuple[Target, Reply | Failure, Via | None]] = {}
+        self._asking = 0  # hosts with URLs still to ask for
         self.hosts = 0
         self.all_begun = False
 
@@ -61,14 +88,18 @@ class Probing:
         queue, and connect ahead of their turn.
         """
         left = self._deadline - time.time()
+        watching = [self._witnesses.watch_resolver()] if self._witnesses else []
         try:
-            async with asyncio.timeout(left if left < math.inf else None) as window:
+            async with (
+                asyncio.timeout(left if left < math.inf else None) as window,
+                alongside(*watching),
+            ):
                 await self._run(work, leading)
         except TimeoutError:
             if not window.expired():
                 raise
-            for target in list(self._unproven.values()):
-                self._settle(target, _unproven(target.url))
+            for undecided in list(self._undecided.values()):
+                self._settle(*undecided)
 
     async def _run(self, work: AsyncIterable[HostWork], leading: Container[str]) -> None:
         async with task_group() as hosts:
@@ -85,161 +116,213 @@ class Probing:
             self.all_begun = True
 
     async def _host(self, work: HostWork, leads: bool) -> None:
-        sender = self._client.sender
-        origins: dict[str, deque[Target]] = {}
-        for target in work.targets:
-            origins.setdefault(origin_of(target.url), deque()).append(target)
         try:
-            async with (
-                sender.slots.favouring(work.host) if leads else nullcontext(),
-                asyncio.TaskGroup() as tasks,
-            ):
-                first, *others = origins.items()
-                for origin, targets in others:
-                    tasks.create_task(self._origin(origin, targets, tasks))
-                await self._origin(*first, tasks)
+            deferred = await self._look_at(work, leads)
+            if deferred and time.time() + self._settings.recheck_after < self._deadline:
+                await asyncio.sleep(self._settings.recheck_after)
+                await self._look_at(HostWork(work.host, deferred), leads)
+            else:
+                for target in deferred:
+                    self._settle(target, Failure(target.url, Reason.WINDOW_CLOSED))
         finally:
             self.hosts -= 1
-            sender.hang_up(work.host)
 
-    async def _origin(self, origin: str, targets: deque[Target], tasks: asyncio.TaskGroup) -> None:
-        rules, expires = None, 0.0
+    async def _look_at(self, work: HostWork, leads: bool) -> list[Target]:
+        """Gives the provisional results that nobody else will hand back."""
+        sender = self._client.sender
+        deferred: list[Target] = []
+        origins: dict[str, _Origin] = {}
+        async with asyncio.TaskGroup() as asides:
+            for target in work.targets:
+                if (name := origin_of(target.url)) not in origins:
+                    origins[name] = _Origin(name, work.host, asides, deferred)
+                origins[name].targets.append(target)
+            first, *others = origins.values()
+            self._asking += 1
+            try:
+                async with sender.slots.favouring(work.host) if leads else nullcontext():
+                    beside = [asides.create_task(self._origin(other)) for other in others]
+                    await self._origin(first)
+                    if beside:
+                        await asyncio.wait(beside)
+            finally:
+                self._asking -= 1
+                sender.hang_up(work.host)
+        return deferred
+
+    async def _origin(self, origin: _Origin) -> None:
+        rules, expires, targets = None, 0.0, origin.targets
         while targets:
             if self._client.is_removed(targets[0].url):
                 target = targets.popleft()
                 self._settle(target, Failure(target.url, Reason.DO_NOT_LIST))
             elif rules is None or time.time() >= expires:
-                rules, expires = await self._rules(origin, targets), time.time() + ROBOTS_LIFE
+                rules, expires = await self._rules(origin), time.time() + ROBOTS_LIFE
             elif refused := refusal(rules, targets[0].url, self._settings.max_wait):
                 by_rule = refused.reason is Reason.ROBOTS_DISALLOWED
                 self._settle(targets.popleft(), refused, Via.ROBOTS if by_rule else None)
             else:
-                target = targets.popleft()
-                answer = await self._page(target, last=not targets)
-                if _is_silence(answer):
-                    self._unproven[target.position] = target
-                    tasks.create_task(self._recheck_page(target, answer))
-                else:
-                    self._settle(target, answer, Via.PAGE)
+                await self._page(origin, targets.popleft())
 
-    async def _rules(self, origin: str, targets: deque[Target]) -> Rules | None:
-        """An origin's rules; or None once failures to get them have settled all its URLs."""
+    async def _rules(self, origin: _Origin) -> Rules | None:
+        """An origin's rules; or None once failures to get them have decided all its URLs."""
+        robots, targets, first = self._client.robots, origin.targets, origin.targets[0].first
 
         def fetch(fresh: bool = True) -> Awaitable[Rules | Failure]:
-            ask = partial(self._client.robots.fetch, origin, fresh=fresh, deadline=self._deadline)
-            return self._try(origin, ask)
+            return self._try(
+                origin.name, robots.fetch(origin.name, fresh=fresh, deadline=self._deadline)
+            )
 
-        found, share = await fetch(fresh=False), FIRST_SETTLED
-        while isinstance(found, Failure) and targets:
-            at_stake = [targets[i] for i in range(min(share, len(targets)))]
-            if _is_silence(found):
-                self._unproven.update((target.position, target) for target in at_stake)
-            elif self._witnesses and found.status:
-                self._witnesses.note_spare(origin)
-            if found.reason not in _NOT_SENT:
-                found = await self._again(origin, found, fetch, witnessed=share > FIRST_SETTLED)
-            for target in at_stake:
-                self._unproven.pop(target.position, None)
-            if isinstance(found, Failure):
-                for _ in range(len(targets) if found.reason in _NOT_SENT else len(at_stake)):
-                    self._settle(targets.popleft(), found, Via.ROBOTS)
+        share, outages = FIRST_SETTLED, self._outages
+        if first and first.via is Via.PAGE:  # they were read in this cycle, if perhaps not here
+            found = await self._try(origin.name, robots.of(origin.name, retry=True))
+        else:
+            found = await fetch(fresh=first is not None)
+        is_first_failure = first is None
+        while isinstance(found, Failure):
+            at_stake = list(islice(targets, None if found.reason in NOT_SENT else share))
+            if silence_in(found):
+                self._hold(at_stake, unproven(found.url))
+                found = await self._vouched(origin, found, fetch, outages)
+                for target in at_stake:
+                    del self._undecided[target.position]
+                if not isinstance(found, Failure):
+                    break
+            if self._witnesses and found.status:
+                self._witnesses.note_spare(origin.name)
+            # An error from robots.txt is an answer, but one alone decides nothing.
+            is_error = not silence_in(found) and found.reason not in NOT_SENT
+            if not (is_error and is_first_failure) or self._is_shared_refusal(origin, found):
+                for _ in at_stake:
+                    self._conclude(origin, targets.popleft(), found, Via.ROBOTS)
                 share *= 2
-        if isinstance(found, Failure):
-            return None
-        self._sink.robots(origin, found.text, len(targets))
+            if not targets:
+                return None
+            is_first_failure = False
+            if time.time() + self._settings.recheck_after >= self._deadline:
+                found = Failure(found.url, Reason.WINDOW_CLOSED)
+            else:
+                await asyncio.sleep(self._settings.recheck_after)
+                outages = self._outages
+                found = await fetch()
+        if first is None:
+            self._sink.robots(origin.name, found.text, len(targets))
         if self._witnesses and found.crawl_delay:
-            self._witnesses.note_spare(origin)
+            if found.crawl_delay <= self._settings.max_wait:
+                self._witnesses.note_spare(origin.name)
         elif self._witnesses:
-            self._witnesses.note_answer(origin)
+            self._witnesses.note_answer(origin.name)
         return found
 
-    async def _page(self, target: Target, *, last: bool, fresh: bool = False) -> Reply | Failure:
-        request = Request(target.url, BODY_LIMIT, BODY_SECONDS, {}, fresh, last, self._deadline)
-        return await self._try(target.url, partial(self._client.sender.send, request))
+    async def _page(self, origin: _Origin, target: Target) -> None:
+        # A name or a connection that has just served robots.txt is as good as a fresh one.
+        fresh = target.first is not None and target.first.via is Via.PAGE
+        outages = self._outages
+        answer = await self._get(target, fresh=fresh, last=not origin.targets)
+        if silence_in(answer):
+            self._hold([target], unproven(target.url))
+            origin.asides.create_task(self._silent_page(origin, target, answer, outages))
+            await self._rest_if_fallen_silent(origin)
+            return
+        origin.silences, origin.rested = 0, 0.0
+        if answer.status in _REFUSING and not (origin.has_refused or target.first):
+            origin.has_refused = True
+            self._hold([target], answer, Via.PAGE)
+            origin.asides.create_task(self._first_refusal(origin, target, answer))
+        else:
+            self._conclude(origin, target, answer, Via.PAGE)
 
-    async def _recheck_page(self, target: Target, first: Reply | Failure) -> None:
-        assert isinstance(first, Failure)
-        answer = await self._again(
-            origin_of(target.url), first, lambda: self._page(target, last=True, fresh=True)
+    def _get(self, target: Target, *, fresh: bool, last: bool) -> Awaitable[Reply | Failure]:
+        headers = request_headers(target.url_class)
+        limits = BODY_LIMIT, BODY_SECONDS
+        request = Request(target.url, *limits, headers, fresh, last, self._deadline, Purpose.CHECK)
+        return self._try(target.url, self._client.sender.send(request))
+
+    async def _silent_page(
+        self, origin: _Origin, target: Target, answer: Reply | Failure, outages: int
+    ) -> None:
+        again = partial(self._get, target, fresh=True, last=True)
+        self._conclude(
+            origin, target, await self._vouched(origin, answer, again, outages), Via.PAGE
         )
-        self._settle(target, answer, Via.PAGE)
 
-    async def _again(
-        self, origin: str, failure: Failure, ask: Ask[T], *, witnessed: bool = False
+    async def _rest_if_fallen_silent(self, origin: _Origin) -> None:
+        """Without rests, one bad minute at a large host would use up a try of many URLs."""
+        origin.silences += 1
+        beyond = origin.silences - _SILENCES_TO_REST
+        is_large = len(origin.targets) >= _LONG_QUEUE
+        if beyond >= 0 and is_large and origin.rested < self._settings.outage_patience:
+            seconds = min(2.0 ** min(beyond + 1, 10), _LONGEST_REST, self._settings.max_wait / 2)
+            origin.rested += seconds
+            await self._client.rest(origin.host, seconds)
+
+    async def _first_refusal(
+        self, origin: _Origin, target: Target, answer: Reply | Failure
+    ) -> None:
+        """It may be the first of a run, which shows only once the neighbours have been asked."""
+        until = time.monotonic() + _NEIGHBOURS_HEARD_WITHIN
+        while self._asking and time.monotonic() < until:
+            if self._is_shared_refusal(origin, answer):
+                break
+            await sleep_until(next_tick(time.monotonic()))
+        self._conclude(origin, target, answer, Via.PAGE)
+
+    def _is_shared_refusal(self, origin: _Origin, answer: Reply | Failure) -> bool:
+        sender = self._client.sender
+        return answer.status in _REFUSING and sender.was_refused_with_neighbours(origin.host)
+
+    @property
+    def _outages(self) -> int:
+        return self._witnesses.outages_ended if self._witnesses else 0
+
+    async def _vouched(
+        self, origin: _Origin, answer: T | Failure, again: Ask[T], outages: int
     ) -> T | Failure:
-        """The recheck. Silence stands only with a witness before it and another after it."""
-        witnesses, due = self._witnesses, time.time() + self._settings.recheck_after
-        out_of_time = _unproven(failure.url) if _is_silence(failure) else _too_late(failure.url)
-        if due >= self._deadline:
-            return out_of_time
-        if witnesses and _is_silence(failure) and not witnessed:
-            await witnesses.after(failure.reason, origin)
-        await asyncio.sleep(due - time.time())
-        for _ in range(_MOST_VOIDED):
-            outages = witnesses and witnesses.outages
-            answer = await ask()
-            if not isinstance(answer, Failure):
-                return answer
-            if answer.reason is Reason.WINDOW_CLOSED:
-                return out_of_time
-            if not (witnesses and _is_silence(answer)):
-                return answer
-            if not _is_silence(failure):  # the host answered last time: this is a first silence
-                return await self._again(origin, answer, ask)
-            await witnesses.after(answer.reason, origin)
-            if witnesses.outages == outages:  # or else the recheck fell in an outage
-                return answer
-        return _unproven(failure.url)
+        if self._witnesses is None:
+            return answer
+        found = await self._witnesses.vouch(origin.name, answer, again, silence_in, outages)
+        return unproven(origin.name) if found is None else found
 
-    async def _try(self, url: str, ask: Ask[T]) -> T | Failure:
+    async def _try(self, url: str, asking: Coroutine[Any, Any, T | Failure]) -> T | Failure:
         """A bug that one URL brings out must not be blamed on it, nor stop the others."""
-        await self._sink.ready()
-        if self._witnesses:
-            await self._witnesses.unpaused()
-        try:
-            return await ask()
-        except Exception as error:
-            log.exception("a check failed inside the prober", url=url)
-            return Failure(url, Reason.OWN_NETWORK, f"internal error: {type(error).__name__}")
+        with closing(asking):
+            await self._sink.ready()
+            if self._witnesses:
+                await self._witnesses.unpaused()
+            try:
+                answer = await asking
+            except Exception as error:
+                log.exception("a check failed inside the prober", url=url)
+                return Failure(url, Reason.OWN_NETWORK, f"internal error: {type(error).__name__}")
+        if self._witnesses and isinstance(answer, Failure) and answer.reason is Reason.OWN_NETWORK:
+            self._witnesses.require_resolver()
+        return answer
+
+    def _hold(
+        self, targets: Sequence[Target], answer: Reply | Failure, via: Via | None = None
+    ) -> None:
+        self._undecided.update((target.position, (target, answer, via)) for target in targets)
+
+    def _conclude(self, origin: _Origin, target: Target, answer: Reply | Failure, via: Via) -> None:
+        """Settle a URL, unless this was its first look and calls for a second."""
+        if target.first or not (silence_in(answer) or self._is_shared_refusal(origin, answer)):
+            self._settle(target, answer, via)
+            return
+        provisional = target._replace(first=self._result(target, answer, via))
+        if self._defer:
+            self._undecided.pop(target.position, None)
+            self._defer(provisional)
+        else:
+            self._hold([provisional], Failure(target.url, Reason.WINDOW_CLOSED))
+            origin.deferred.append(provisional)
 
     def _settle(self, target: Target, answer: Reply | Failure, via: Via | None = None) -> None:
-        verdict = classify(answer) if isinstance(answer, Reply) else answer
-        sent = verdict.reason not in _NOT_SENT
-        duration = round(answer.seconds * 1000) if sent and answer.seconds else None
-        self._unproven.pop(target.position, None)
-        CHECKS.labels(target.url_class, verdict.reason.outcome, verdict.reason).inc()
-        self._sink.result(
-            Result(
-                target.position,
-                verdict.reason,
-                time.time(),
-                answer.status,
-                via if sent else None,
-                duration,
-                verdict.detail,
-                verdict.signal if isinstance(verdict, Verdict) else None,
-                _location(answer),
-                self._settings.vantage,
-            )
-        )
+        result = self._result(target, answer, via)
+        if target.first:
+            result = after_two_looks(target.first, result)
+        self._undecided.pop(target.position, None)
+        CHECKS.labels(target.url_class, result.reason.outcome, result.reason).inc()
+        self._sink.result(result)
 
-
-def _location(answer: Reply | Failure) -> str | None:
-    is_redirect = isinstance(answer, Reply) and 300 <= answer.status < 400
-    return (
-        redirect_target(answer.url, answer.headers.get("location"))
-        if isinstance(answer, Reply) and is_redirect
-        else None
-    )
-
-
-def _is_silence(answer: object) -> bool:
-    return isinstance(answer, Failure) and answer.reason.outcome is Outcome.NO_RESPONSE
-
-
-def _unproven(url: str) -> Failure:
-    return Failure(url, Reason.OWN_NETWORK, "did not answer, and that could not be confirmed")
-
-
-def _too_late(url: str) -> Failure:
-    return Failure(url, Reason.WINDOW_CLOSED)
+    def _result(self, target: Target, answer: Reply | Failure, via: Via | None) -> Result:
+        return result_of(target.position, answer, via, self._settings.vantage)

@@ -3,15 +3,16 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
-from typing import Final
+from typing import Final, TypeVar
 
 import structlog
 
 from common.errors import ObservatoryError
 from prober.http.replies import Failure
 from prober.http.sender import Request, Sender
+from prober.http.sent import Purpose
 from prober.outcomes import Outcome, Reason
 from prober.robots.fetch import robots_url
 from prober.urls import host_of
@@ -21,11 +22,23 @@ _GRACE: Final = 0.5  # for an ordinary check to supply the witness
 _FAILURES_TO_PAUSE: Final = 3
 _LONGEST_PAUSE: Final = 15.0
 _TURN_WITHIN: Final = 3.0
+_MOST_VOIDED: Final = 3
+_FIRST_ANSWER_WITHIN: Final = 10.0
+_RESOLVER_POLL: Final = 0.5
+CHECK_OUR_CERTIFICATES: Final = (
+    "our certificate store may be wrong: "
+    "check SSL_CERT_FILE, the system's authorities and the clock"
+)
 log: Final = structlog.get_logger()
+T = TypeVar("T")
 
 
 class Outage(ObservatoryError):
     """No witness came within our patience."""
+
+
+def is_unverified(reason: str, detail: str | None) -> bool:
+    return reason == Reason.TLS and (detail or "").startswith("certificate")
 
 
 class Witnesses:
@@ -42,6 +55,11 @@ class Witnesses:
         self.is_paused = False
         self.outages = 0
 
+    @property
+    def outages_ended(self) -> int:
+        """Read it before a look, for `vouch`."""
+        return self.outages - self.is_paused
+
     def note_answer(self, origin: str) -> None:
         if origin not in self.controls:
             self.controls.append(origin)
@@ -57,6 +75,51 @@ class Witnesses:
             async with self._trickle:
                 if self.is_paused:
                     await asyncio.sleep(1)
+
+    async def vouch(
+        self,
+        origin: str,
+        found: T,
+        again: Callable[[], Awaitable[T]],
+        silence_in: Callable[[T], Failure | None],
+        outages_before: int,
+    ) -> T | None:
+        """What a look found, once any silence in it has a witness. Raises Outage.
+
+        A look that fell in our own outage is void, and is made again. None if that keeps happening.
+        """
+        for _ in range(_MOST_VOIDED):
+            if (silence := silence_in(found)) is None:
+                return found
+            await self._after_silence(silence, origin)
+            if self.outages == outages_before:
+                return found
+            outages_before = self.outages_ended
+            found = await again()
+        return None if silence_in(found) else found
+
+    async def watch_resolver(self) -> None:
+        """Requests wait for a resolver that is out, so no silence would tell us. Raises Outage."""
+        while True:
+            await asyncio.sleep(_RESOLVER_POLL)
+            since = self._sender.resolver_out_since
+            if since is not None and time.monotonic() - since >= self._patience:
+                self.require_resolver()
+
+    def require_resolver(self) -> None:
+        if self._sender.resolver_out_since is not None:
+            raise Outage(f"our resolver has looked up no new name for {self._patience:g} s")
+
+    async def _after_silence(self, silence: Failure, origin: str) -> None:
+        if not is_unverified(silence.reason, silence.detail) or self._sender.reached_at > 0:
+            await self.after(silence.reason, origin)
+            return
+        # Hosts are being reached, so no long wait would mend this.
+        with suppress(TimeoutError, Outage):
+            async with asyncio.timeout(_FIRST_ANSWER_WITHIN + self._sender.timeout):
+                await self.after(silence.reason, origin)
+                return
+        raise Outage(f"no host's certificate could be verified, so {CHECK_OUR_CERTIFICATES}")
 
     async def after(self, reason: Reason, origin: str | None = None) -> None:
         """Wait for a witness that begins after a failure that has just happened. Raises Outage."""
@@ -86,6 +149,8 @@ class Witnesses:
             while not asking.done():
                 await asyncio.sleep(0.05)
                 self._release_proven()
+                if self._sender.resolver_out_since is not None:
+                    self._pause()
             asking.result()
         finally:
             asking.cancel()
@@ -117,10 +182,14 @@ class Witnesses:
             doubting = failures >= _FAILURES_TO_PAUSE and failures % 2
             origins = (doubting and self._spares) or self.controls or self._spares
             failures += await self._fails(origins)
-            if failures == _FAILURES_TO_PAUSE and self.controls and not self.is_paused:
-                self.is_paused = True
-                self.outages += 1
-                log.warning("hosts that answered before are silent: pausing until one answers")
+            if failures == _FAILURES_TO_PAUSE and self.controls:
+                self._pause()
+
+    def _pause(self) -> None:
+        if not self.is_paused:
+            self.is_paused = True
+            self.outages += 1
+            log.warning("hosts that answered before are silent: pausing until one answers")
 
     async def _fails(self, origins: deque[str]) -> bool:
         # A turn taken from a host that sets the cycle's length would make the cycle longer.
@@ -129,7 +198,15 @@ class Witnesses:
         origins.rotate(next((steps for steps, free in enumerate(is_free, 1) if free), 1))
         deadline = time.time() + _TURN_WITHIN
         self._failed.add(origin := origins[0])
-        request = Request(robots_url(origin), 0, 0, fresh=True, last=True, deadline=deadline)
+        request = Request(
+            robots_url(origin),
+            0,
+            0,
+            fresh=True,
+            last=True,
+            deadline=deadline,
+            purpose=Purpose.CONTROL,
+        )
         with suppress(TimeoutError):
             async with asyncio.timeout(_TURN_WITHIN + self._sender.timeout):
                 reply = await self._sender.send(request)

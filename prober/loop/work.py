@@ -1,23 +1,16 @@
 """What goes into the probing loop, and what comes out of it."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Mapping
+from typing import Final, NamedTuple, Protocol
 
 from prober.outcomes import Reason, Signal, UrlClass, Via
 
-
-class Target(NamedTuple):
-    """One URL to check. `position` is its number in the cycle."""
-
-    position: int
-    url: str
-    url_class: UrlClass
+_AS_A_BROWSER: Final = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 
 
-class HostWork(NamedTuple):
-    """All of one host's URLs, in the order in which to check them."""
-
-    host: str
-    targets: list[Target]
+def request_headers(url_class: UrlClass) -> Mapping[str, str]:
+    """An endpoint keeps the usual `*/*`, so that it is never asked for an event stream by name."""
+    return {} if url_class is UrlClass.HOSTED_ENDPOINT else _AS_A_BROWSER
 
 
 class Result(NamedTuple):
@@ -31,6 +24,22 @@ class Result(NamedTuple):
     signal: Signal | None = None
     location: str | None = None  # a redirect's absolute target, not yet scrubbed
     vantage: str | None = None
+
+
+class Target(NamedTuple):
+    """One URL to check. `position` is its number in the cycle."""
+
+    position: int
+    url: str
+    url_class: UrlClass
+    first: Result | None = None  # a provisional result, which makes this the second look
+
+
+class HostWork(NamedTuple):
+    """One host's URLs, in the order in which to check them. All are at the same look."""
+
+    host: str
+    targets: list[Target]
 
 
 class Sink(Protocol):

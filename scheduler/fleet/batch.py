@@ -4,8 +4,9 @@ from dataclasses import astuple, dataclass
 from enum import StrEnum
 from typing import Any, Self
 
-from prober.loop.work import HostWork, Target
-from prober.outcomes import UrlClass
+import msgspec
+
+from prober.loop.work import HostWork
 from prober.pacing.pace import Pace
 
 
@@ -33,9 +34,6 @@ class Batch:
 
     @classmethod
     def from_plain(cls, plain: dict[str, Any]) -> Self:
-        hosts = [
-            HostWork(host, [Target(at, url, UrlClass(name)) for at, url, name in targets])
-            for host, targets in plain["hosts"]
-        ]
+        hosts = msgspec.convert(plain["hosts"], list[HostWork])
         paces = {host: Pace(*fields) for host, fields in plain["paces"].items()}
         return cls(**{**plain, "hosts": hosts, "paces": paces})

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Final
+from zlib import crc32
 
 import structlog
 from redis.asyncio import Redis
@@ -19,10 +20,14 @@ from common.errors import ObservatoryError
 from common.redis import REDIS_ERRORS, Absence
 from common.tasks import alongside
 from prober.loop.witnesses import Outage
-from prober.loop.work import HostWork
+from prober.loop.work import HostWork, Target
+from prober.pacing.pace import Pace
+from prober.pacing.units import pacing_of
+from scheduler.dispatch import Dispatcher
 from scheduler.fleet import leases
 from scheduler.fleet.batch import Batch, Ending
 from scheduler.fleet.jobs import Jobs
+from scheduler.fleet.settings import FleetSettings
 from scheduler.ledger import Ledger
 from scheduler.outbox import Findings
 from scheduler.progress import Progress
@@ -32,6 +37,8 @@ MOST_CRASHES: Final = 3  # in a row, with no URL settled in between
 _QUEUE_DEPTH: Final = 32
 _BATCH_URLS: Final = (50, 500)
 _STEP_SECONDS: Final = 0.1
+_BETWEEN_SMALL_JOBS: Final = 1.0  # seconds, while hosts are spread out
+_PAUSES_READ_EVERY: Final = 5.0
 _WORKERS_STOP_WITHIN: Final = 2.0
 _SIGN_OF_LIFE: Final = 3.0
 _NO_WORKER: Final = "waiting for a worker: start `observatory worker`"
@@ -40,12 +47,14 @@ log: Final = structlog.get_logger()
 
 @dataclass(frozen=True)
 class _Job:
-    first: int  # its URLs' positions
-    last: int
-    urls: int
-    host: str
+    hosts: list[HostWork]
+    queue: str
     crashes: int = 0
     seen: float = 0.0  # in the queue, when no worker has begun it
+
+    @property
+    def is_first_look(self) -> bool:
+        return self.hosts[0].targets[0].first is None
 
 
 class _Forgotten(Exception):
@@ -74,11 +83,15 @@ class _Coordinator:
         self._deadline = self._cycle.deadline.timestamp()
         self._token = f"{self._key} {secrets.token_hex(8)}"
         self._jobs: dict[str, _Job] = {}
-        self._unqueued: int | None = 1  # the first position that no job has had
+        self._dispatcher = Dispatcher(ledger, 0, [])
+        self._vantages: frozenset[str | None] = frozenset()
+        self._fill_at = self._pauses_due = 0.0
+        self._paces: dict[str, Pace] = {}
+        self._controls: list[str] = []
         self._given_up: list[str] = []
         self._leading: list[str] = []
         self._removed: tuple[str, ...] = ()
-        self._clock_offset = 0.0
+        self._clock_offset, self._lease = 0.0, FleetSettings.load().job_lease
         self._offline_since: float | None = None
         self.note: str | None = None
 
@@ -117,7 +130,8 @@ class _Coordinator:
         if doubt:  # let workers stop and report, or their last results would be asked for again
             await asyncio.sleep(_WORKERS_STOP_WITHIN)
         await self._store_findings()
-        self._jobs, self._unqueued, self._given_up = {}, 1, []
+        self._jobs, self._given_up, self._pauses_due = {}, [], 0.0
+        self._dispatcher = await Dispatcher.open(self._ledger)
         await leases.announce_removals(self._redis, self._removed)
 
     async def _refuse_to_share(self) -> None:
@@ -133,22 +147,31 @@ class _Coordinator:
                 )
 
     async def _oversee(self) -> None:
-        while self._jobs or self._unqueued:
+        while self._jobs or self._dispatcher.has_more:
             if time.time() > self._deadline + _WORKERS_STOP_WITHIN:
                 return
-            fleet = await leases.survey(self._redis)
+            queues = {leases.QUEUE, *(job.queue for job in self._jobs.values())}
+            fleet = await leases.survey(self._redis, queues)
             if fleet.token != self._token:
                 raise _Forgotten
-            self._clock_offset = fleet.now - time.time()
+            self._clock_offset, self._vantages = fleet.now - time.time(), fleet.vantages
             self._judge_workers(fleet)
-            if (removed := await self._ledger.new_removals()) is not None:
-                self._removed = removed.entries
-                await leases.announce_removals(self._redis, self._removed)
+            await self._announce_rules()
             endings = {**self._lost(fleet), **await self._store_findings()}
             for name, ending in endings.items():
                 await self._close(name, ending)
             await self._fill_queue(_QUEUE_DEPTH - len(fleet.queued))
             await asyncio.sleep(_STEP_SECONDS)
+
+    async def _announce_rules(self) -> None:
+        if (removed := await self._ledger.new_removals()) is not None:
+            self._removed = removed.entries
+            await leases.announce_removals(self._redis, self._removed)
+        if time.monotonic() >= self._pauses_due:
+            self._pauses_due = time.monotonic() + _PAUSES_READ_EVERY
+            paused = await self._ledger.pauses()
+            ends = {domain: until + self._clock_offset for domain, until in paused.items()}
+            await leases.announce_pauses(self._redis, ends)
 
     def _judge_workers(self, fleet: leases.Survey) -> None:
         if not fleet.workers and self.note != _NO_WORKER:
@@ -160,14 +183,20 @@ class _Coordinator:
         self.note = "paused: every worker's network seems to be out"
         self._offline_since = self._offline_since or fleet.now
         if fleet.now - self._offline_since > (patience := self._ledger.settings.outage_patience):
-            raise Outage(f"no worker has reached any host for {patience:g} s")
+            raise Outage(
+                f"no worker has reached any host for {patience:g} s: "
+                "check their network, resolver and certificate store"
+            )
 
     def _lost(self, fleet: leases.Survey) -> dict[str, str]:
-        lost = {}
+        lost: dict[str, str] = {}
+        served = {leases.QUEUE, *map(leases.queue_at, fleet.vantages)}
         for name, job in self._jobs.items():
-            if name in fleet.queued:
+            if name in fleet.queued and job.queue not in served:  # its vantage has gone
+                lost[name] = Ending.OFFLINE
+            elif name in fleet.queued:
                 self._jobs[name] = replace(job, seen=fleet.now)
-            elif fleet.now > (fleet.leases.get(name) or job.seen + leases.LEASE_SECONDS):
+            elif fleet.now > (fleet.leases.get(name) or job.seen + self._lease):
                 lost[name] = "its worker died or froze"
         return lost
 
@@ -181,7 +210,11 @@ class _Coordinator:
                 ended |= found.ended
                 if entry.cycle == self._key:
                     findings.absorb(found)
+                else:
+                    findings.requests += found.requests
+            findings.provisional = list(map(_on_our_clock, findings.provisional))
             await self._ledger.record(findings)
+            self._dispatcher.defer(findings.provisional)
             await stream.discard(self._redis, entries)
             if len(entries) < stream.ENTRIES_PER_READ:
                 break
@@ -191,52 +224,92 @@ class _Coordinator:
         if (job := self._jobs.pop(name, None)) is None:
             return
         await leases.call_off(self._redis, name)
-        left = await self._ledger.pending(job.first, job.last, job.urls)
+        left, urls = await self._ledger.owed(job.hosts), _urls_in(job.hosts)
         if ending != Ending.DONE:
-            await asyncio.to_thread(self._rq.forget, name)
+            await asyncio.to_thread(self._rq.forget, name, job.queue)
         if not left or time.time() > self._deadline - 1:
             return
-        crashes = job.crashes if sum(len(work.targets) for work in left) == job.urls else 0
+        crashes = job.crashes if _urls_in(left) == urls else 0
         crashes += ending not in (Ending.OFFLINE, Ending.STOPPED)
         if crashes < MOST_CRASHES:
             log.warning("giving a job out again", job=name, why=ending)
-            await self._enqueue(left, crashes, at_front=True)
+            await self._read_what_is_known()
+            for queue, hosts in self._by_queue(left).items():
+                await self._enqueue(_Job(hosts, queue, crashes), at_front=True)
             return
         message = (
-            f"job {name} ({job.urls:,} URLs, beginning with {job.host}) "
+            f"job {name} ({urls:,} URLs, beginning with {job.hosts[0].host}) "
             f"crashed {crashes} times in a row: {ending}"
         )
         log.error(message)
         self._given_up.append(message)
 
     async def _fill_queue(self, room: int) -> None:
+        if room <= 0 or time.monotonic() < self._fill_at or time.time() > self._deadline - 1:
+            return
         least, most = _BATCH_URLS
         size = min(max(self._cycle.sample_size // 100, least), most)
-        while self._unqueued and (room := room - 1) >= 0:
-            hosts = await self._ledger.pending(self._unqueued, self._cycle.sample_size, size)
-            self._unqueued = (await self._enqueue(hosts)).last + 1 if hosts else None
+        is_looking = any(job.is_first_look for job in self._jobs.values())
+        again = await self._ledger.owed(self._dispatcher.second_looks(is_looking=is_looking))
+        jobs = [
+            _Job(hosts[start : start + size], queue)
+            for queue, hosts in self._by_queue(again).items()
+            for start in range(0, len(hosts), size)
+        ]
+        while len(jobs) < room and (hosts := await self._dispatcher.first_looks(size)):
+            jobs.append(_Job(hosts, leases.QUEUE))
+            if _urls_in(hosts) < size:
+                break
+        if jobs:
+            await self._read_what_is_known()
+            if _urls_in(jobs[-1].hosts) < size:
+                self._fill_at = time.monotonic() + _BETWEEN_SMALL_JOBS
+        for job in jobs:
+            await self._enqueue(job)
 
-    async def _enqueue(
-        self, hosts: list[HostWork], crashes: int = 0, at_front: bool = False
-    ) -> _Job:
-        positions = [target.position for work in hosts for target in work.targets]
-        now = time.time()
-        job = _Job(min(positions), max(positions), len(positions), hosts[0].host, crashes)
-        name = f"cycle-{self._cycle.id}-urls-{job.first}-to-{job.last}-{secrets.token_hex(3)}"
-        names = {work.host for work in hosts}
-        paces = await self._ledger.paces()
+    def _by_queue(self, work: list[HostWork]) -> dict[str, list[HostWork]]:
+        """A second look goes to another vantage than the first, if one is alive."""
+        routed: dict[str, list[HostWork]] = {}
+        for host, targets in work:
+            by_queue: dict[str, list[Target]] = {}
+            for target in targets:
+                others = self._vantages - {target.first.vantage} if target.first else set()
+                queues = sorted(map(leases.queue_at, others)) or [leases.QUEUE]
+                by_queue.setdefault(queues[crc32(host.encode()) % len(queues)], []).append(target)
+            for queue, some in by_queue.items():
+                routed.setdefault(queue, []).append(HostWork(host, some))
+        return routed
+
+    async def _read_what_is_known(self) -> None:
+        self._paces, self._controls = await self._ledger.paces(), await self._ledger.controls()
+
+    async def _enqueue(self, job: _Job, *, at_front: bool = False) -> None:
+        positions = [target.position for work in job.hosts for target in work.targets]
+        span = f"{min(positions)}-to-{max(positions)}"
+        name = f"cycle-{self._cycle.id}-urls-{span}-{secrets.token_hex(3)}"
+        intervals, now = self._ledger.settings.host_intervals, time.time()
+        names = {x for host, _ in job.hosts for x in (host, pacing_of(host, intervals).unit)}
         batch = Batch(
             id=name,
             cycle=self._key,
             deadline=self._deadline + self._clock_offset,
-            hosts=hosts,
+            hosts=job.hosts,
             leading=self._leading,
-            # A resting host may be reached by another's redirect.
-            paces={host: x for host, x in paces.items() if host in names or x.rest_until > now},
-            controls=await self._ledger.controls(),
+            # A host that rests or has a delay may be reached by another's redirect.
+            paces={h: x for h, x in self._paces.items() if h in names or x.asked(now) > 0},
+            controls=self._controls,
             terms=self._ledger.settings.measuring_terms(),
         )
         await leases.want(self._redis, name)
-        await asyncio.to_thread(self._rq.enqueue, batch, at_front=at_front)
+        await asyncio.to_thread(self._rq.enqueue, batch, at_front=at_front, queue=job.queue)
         self._jobs[name] = replace(job, seen=time.time() + self._clock_offset)
-        return job
+
+
+def _urls_in(hosts: list[HostWork]) -> int:
+    return sum(len(work.targets) for work in hosts)
+
+
+def _on_our_clock(target: Target) -> Target:
+    """A worker whose clock is slow must not bring a second look forward."""
+    assert target.first is not None
+    return target._replace(first=target.first._replace(checked_at=time.time()))

@@ -1,4 +1,4 @@
-"""The part that RQ plays: JSON jobs on one queue, each run by a worker in a thread of its own.
+"""The part that RQ plays: JSON jobs on a few queues, each run by a worker in a thread of its own.
 
 An RQ worker runs one job at a time, and a job may last for hours while it mostly sleeps. So each
 job's thread only hands its batch to the process's event loop, and waits.
@@ -49,10 +49,9 @@ class Jobs:
 
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
-        self._queue = Queue(QUEUE, connection=redis, serializer=JSONSerializer)
 
-    def enqueue(self, batch: Batch, *, at_front: bool) -> None:
-        self._queue.enqueue_call(
+    def enqueue(self, batch: Batch, *, at_front: bool, queue: str = QUEUE) -> None:
+        self._queue(queue).enqueue_call(
             probe_batch,
             args=(batch.as_plain(),),
             job_id=batch.id,
@@ -63,20 +62,28 @@ class Jobs:
             at_front=at_front,
         )
 
-    def forget(self, job_id: str) -> None:
-        """A job whose worker died would stay in Redis for ever."""
-        self._redis.lrem(self._queue.intermediate_queue_key, 0, job_id)
+    def forget(self, job_id: str, queue: str = QUEUE) -> None:
+        """A job whose worker died, or that no worker can take, would stay in Redis for ever."""
+        for key in (self._queue(queue).key, self._queue(queue).intermediate_queue_key):
+            self._redis.lrem(key, 0, job_id)
         self._redis.expire(Job.key_for(job_id), _FAILURE_KEPT_SECONDS)
 
     def clear(self) -> None:
-        self._queue.empty()  # type: ignore[no-untyped-call]
+        for queue in Queue.all(self._redis, serializer=JSONSerializer):
+            if queue.name == QUEUE or queue.name.startswith(f"{QUEUE}-at-"):
+                queue.empty()  # type: ignore[no-untyped-call]
 
-    def run_one(self, handle: Callable[[dict[str, Any]], None]) -> None:
+    def run_one(self, handle: Callable[[dict[str, Any]], None], queue: str = QUEUE) -> None:
         """Take the next job, if there is one, and return when `handle` has."""
         _thread.handle = handle
         try:
-            worker = _ThreadWorker([self._queue], connection=self._redis, serializer=JSONSerializer)
+            worker = _ThreadWorker(
+                [self._queue(queue)], connection=self._redis, serializer=JSONSerializer
+            )
             worker.work(burst=True, max_jobs=1, logging_level="CRITICAL")
         except REDIS_ERRORS as error:  # the coordinator will give the job out again
             log.warning("the queue cannot be used", error=str(error))
             time.sleep(1)
+
+    def _queue(self, name: str) -> Queue:
+        return Queue(name, connection=self._redis, serializer=JSONSerializer)

@@ -6,12 +6,14 @@ unless the coordinator renews it, so workers stop soon after their coordinator h
 
 import json
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from hashlib import blake2b
 from typing import Any, Final, NamedTuple
 
 from redis.asyncio import Redis
 
-LEASE_SECONDS: Final = 15
+from scheduler.fleet.settings import LEASE_SECONDS
+
 BEAT_SECONDS: Final = 1.0
 UNATTENDED_SECONDS: Final = 45
 QUEUE: Final = "observatory"
@@ -20,6 +22,7 @@ WORKERS_KEY: Final = "observatory:workers"  # scored by when each is presumed de
 _OFFLINE: Final = "observatory:workers:offline"
 _JOBS: Final = "observatory:jobs"
 _REMOVED: Final = "observatory:do-not-list"
+_PAUSED: Final = "observatory:paused"
 _TOKEN: Final = "coordinator"
 
 _BEAT: Final = """
@@ -36,14 +39,40 @@ for i = 4, #ARGV do
     table.insert(renewed, ARGV[i])
   end
 end
-return {tostring(now), redis.call('GET', KEYS[4]) or '[]', renewed}
+local removed, paused = redis.call('GET', KEYS[4]), redis.call('GET', KEYS[5])
+return {tostring(now), removed or '[]', renewed, paused or '{}'}
 """
+
+
+class Member(NamedTuple):
+    """A worker, as it makes itself known."""
+
+    name: str
+    vantage: str | None = None
+    version: str = "0.1.0"  # which announced only its name
+
+    def __str__(self) -> str:
+        return json.dumps(self)
+
+    @classmethod
+    def read(cls, announced: bytes) -> "Member":
+        return cls(*json.loads(announced)[:3]) if announced[:1] == b"[" else cls(announced.decode())
+
+
+def queue_at(vantage: str | None) -> str:
+    """The queue that only the workers at this vantage take from."""
+    return f"{QUEUE}-at-{blake2b(json.dumps(vantage).encode(), digest_size=6).hexdigest()}"
+
+
+def queue_key(queue: str) -> str:
+    return f"rq:queue:{queue}"
 
 
 class Beat(NamedTuple):
     clock_offset: float  # Redis's clock less ours
     removed: bytes  # the do-not-list's entries, as JSON
     renewed: set[str]
+    paused: bytes = b"{}"  # until when each domain is paused, as JSON
 
 
 class Survey(NamedTuple):
@@ -53,14 +82,17 @@ class Survey(NamedTuple):
     queued: set[str]
     workers: int
     offline: int
+    vantages: frozenset[str | None] = frozenset()  # of the workers whose network is well
 
 
-async def beat(redis: Redis, worker: str, jobs: Collection[str], *, offline: bool) -> Beat:
+async def beat(
+    redis: Redis, worker: str, jobs: Collection[str], *, offline: bool, lease: float = LEASE_SECONDS
+) -> Beat:
     """Say that a worker is alive, and renew those of its jobs that are still wanted."""
-    keys = _JOBS, WORKERS_KEY, _OFFLINE, _REMOVED
-    terms = LEASE_SECONDS, worker, "offline" if offline else "online"
-    now, removed, renewed = await redis.eval(_BEAT, len(keys), *keys, *terms, *jobs)
-    return Beat(float(now) - time.time(), removed, {job.decode() for job in renewed})
+    keys = _JOBS, WORKERS_KEY, _OFFLINE, _REMOVED, _PAUSED
+    arguments = lease, worker, "offline" if offline else "online"
+    now, removed, renewed, paused = await redis.eval(_BEAT, len(keys), *keys, *arguments, *jobs)
+    return Beat(float(now) - time.time(), removed, {job.decode() for job in renewed}, paused)
 
 
 async def leave(redis: Redis, worker: str) -> None:
@@ -103,19 +135,29 @@ async def announce_removals(redis: Redis, entries: Sequence[str]) -> None:
     await redis.set(_REMOVED, json.dumps(entries))
 
 
-async def survey(redis: Redis) -> Survey:
+async def announce_pauses(redis: Redis, paused: Mapping[str, float]) -> None:
+    await redis.set(_PAUSED, json.dumps(paused))
+
+
+async def survey(redis: Redis, queues: Collection[str] = (QUEUE,)) -> Survey:
     """The state of the fleet at one moment. It also tells workers that someone is in charge."""
     async with redis.pipeline() as steps:
         steps.time()
         steps.hgetall(_JOBS)
-        steps.lrange(QUEUE_KEY, 0, -1)
         steps.expire(_JOBS, UNATTENDED_SECONDS)
         for group in (WORKERS_KEY, _OFFLINE):
             steps.zrange(group, 0, -1, withscores=True)
-        (seconds, micros), jobs, queued, _, *groups = await steps.execute()
+        for queue in queues:
+            steps.lrange(queue_key(queue), 0, -1)
+        (seconds, micros), jobs, _, every, out, *lines = await steps.execute()
     now, token = seconds + micros / 1e6, jobs.pop(_TOKEN.encode(), None)
-    workers, offline = (sum(until > now for _, until in group) for group in groups)
-    leases = {job.decode(): float(until) for job, until in jobs.items()}
+    alive, offline = ({name for name, until in group if until > now} for group in (every, out))
     return Survey(
-        now, token and token.decode(), leases, {x.decode() for x in queued}, workers, offline
+        now,
+        token and token.decode(),
+        {job.decode(): float(until) for job, until in jobs.items()},
+        {job.decode() for line in lines for job in line},
+        len(alive),
+        len(offline),
+        frozenset(Member.read(name).vantage for name in alive - offline),
     )

@@ -16,6 +16,7 @@ from redis.asyncio import Redis
 
 from common.redis import REDIS_ERRORS, blocking_redis, open_redis
 from common.tasks import alongside
+from common.version import VERSION
 from prober.client import Client, open_client
 from prober.do_not_list import DoNotList
 from prober.loop.hosts import MOST_HOSTS, Probing
@@ -27,6 +28,7 @@ from prober.settings import ProberSettings
 from scheduler.fleet import leases
 from scheduler.fleet.batch import Batch, Ending
 from scheduler.fleet.jobs import Jobs
+from scheduler.fleet.settings import FleetSettings
 from scheduler.outbox import FLUSH_SECONDS, Outbox
 from storage import stream
 
@@ -55,8 +57,12 @@ class _Worker:
     def __init__(self, redis: Redis, jobs: Jobs, client: Client, gate: RedisGate) -> None:
         self._redis, self._jobs, self._client, self._gate = redis, jobs, client, gate
         self._outbox = Outbox()
-        self._name = f"{socket.gethostname()}:{os.getpid()}:{os.urandom(4).hex()}"
         settings = client.settings
+        self._name = f"{socket.gethostname()}:{os.getpid()}:{os.urandom(4).hex()}"
+        self._member = str(leases.Member(self._name, settings.vantage, VERSION))
+        self._lease = FleetSettings.load().job_lease
+        self._queues = leases.queue_at(settings.vantage), leases.QUEUE  # second looks cannot wait
+        client.sender.on_sent = lambda request: self._outbox.sent(request)
         # Shorter than a cycle's patience: another worker's network may be well.
         patience = min(settings.outage_patience, 2 * settings.timeout + 10)
         self._witnesses = Witnesses(client.sender, patience)
@@ -77,7 +83,7 @@ class _Worker:
                 async with asyncio.timeout(3):
                     await asyncio.gather(*self._tasks, return_exceptions=True)
                     await self._flush()
-                    await leases.leave(self._redis, self._name)
+                    await leases.leave(self._redis, self._member)
 
     async def _take_jobs(self) -> None:
         cooled_at = None
@@ -87,8 +93,8 @@ class _Worker:
                 await self._cool()
             if not self._has_room:
                 await asyncio.sleep(0.01)
-            elif await self._any_queued():
-                await self._take_one()
+            elif queue := await self._queue_with_work():
+                await self._take_one(queue)
             else:
                 await asyncio.sleep(_POLL_SECONDS)
 
@@ -107,12 +113,14 @@ class _Worker:
     def _is_offline(self) -> bool:
         return self._offline_at is not None and self._client.sender.resolved_at < self._offline_at
 
-    async def _any_queued(self) -> bool:
+    async def _queue_with_work(self) -> str | None:
         with suppress(*REDIS_ERRORS):
-            return bool(await self._redis.exists(leases.QUEUE_KEY))
-        return False
+            for queue in self._queues:
+                if await self._redis.exists(leases.queue_key(queue)):
+                    return queue
+        return None
 
-    async def _take_one(self) -> None:
+    async def _take_one(self, queue: str) -> None:
         """Returns once the job is running, or there turns out to be none."""
         loop, settled = asyncio.get_running_loop(), asyncio.Event()
 
@@ -120,7 +128,7 @@ class _Worker:
             asyncio.run_coroutine_threadsafe(self._job(plain, settled), loop).result()
 
         def in_thread() -> None:
-            self._jobs.run_one(handle)
+            self._jobs.run_one(handle, queue)
             time.sleep(_POLL_SECONDS)  # if it found none, for a reason that lasts
             with suppress(RuntimeError):  # the loop has closed
                 loop.call_soon_threadsafe(settled.set)
@@ -151,7 +159,7 @@ class _Worker:
 
     async def _probe(self, batch: Batch, begun: asyncio.Event) -> None:
         # The lease is a timer, so a worker that was frozen stops the moment that it wakes.
-        async with asyncio.timeout(leases.LEASE_SECONDS) as lease:
+        async with asyncio.timeout(self._lease) as lease:
             beat = await self._beat([batch.id])
             if batch.id not in beat.renewed:
                 raise TimeoutError
@@ -163,10 +171,14 @@ class _Worker:
             intervals = self._client.sender.host_intervals
             for host, seconds in batch.terms["host_intervals"].items():
                 intervals[host] = max(seconds, self._client.settings.host_intervals.get(host, 0))
+            ours = self._client.settings.neighbour_rate
+            self._client.sender.neighbour_rate = min(batch.terms.get("neighbour_rate", ours), ours)
             for origin in batch.controls:
                 self._witnesses.note_answer(origin)
             deadline = batch.deadline - beat.clock_offset
-            probing = Probing(self._client, self._outbox, self._witnesses, deadline)
+            probing = Probing(
+                self._client, self._outbox, self._witnesses, deadline, self._outbox.defer
+            )
             self._running[batch.id] = _Running(probing, lease)
             begun.set()
             await probing.run(_one_by_one(batch.hosts), batch.leading)
@@ -175,7 +187,10 @@ class _Worker:
         """A new cycle: what is left of the last one must not be taken for its results."""
         for job in self._running.values():
             _end_lease(job.lease, 0)
+        unlogged = self._outbox.findings.requests
         self._cycle, self._outbox = batch.cycle, Outbox()
+        self._outbox.findings.requests += unlogged
+        self._client.sender.begin_cycle()
         self._gate.paces.reset(self._outbox.pace)
         ours = self._client.settings.measuring_terms()
         if differing := sorted(name for name in ours if ours[name] != batch.terms.get(name)):
@@ -191,10 +206,15 @@ class _Worker:
                         await self._witnesses.after(Reason.DNS)
 
     async def _beat(self, jobs: list[str]) -> leases.Beat:
-        beat = await leases.beat(self._redis, self._name, jobs, offline=self._is_offline)
+        beat = await leases.beat(
+            self._redis, self._member, jobs, offline=self._is_offline, lease=self._lease
+        )
         if beat.removed != self._removed:
             self._removed = beat.removed
             self._client.also_removed = DoNotList(json.loads(beat.removed))
+        self._client.sender.paused = {
+            domain: until - beat.clock_offset for domain, until in json.loads(beat.paused).items()
+        }
         return beat
 
     async def _keep_beating(self) -> None:
@@ -203,7 +223,7 @@ class _Worker:
             with suppress(*REDIS_ERRORS):
                 renewed = (await self._beat(list(jobs))).renewed
                 for name, job in jobs.items():
-                    _end_lease(job.lease, asked + leases.LEASE_SECONDS if name in renewed else 0)
+                    _end_lease(job.lease, asked + self._lease if name in renewed else 0)
             await asyncio.sleep(leases.BEAT_SECONDS)
 
     async def _keep_flushing(self) -> None:

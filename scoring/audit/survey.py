@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Final
 
-from common.tasks import task_group
+from common.tasks import alongside, task_group
 from prober.client import Client
+from prober.http.replies import Failure
 from prober.loop.witnesses import Outage, Witnesses
 from prober.robots.rules import Rules
 from prober.urls import host_of, origin_of
@@ -15,7 +16,6 @@ from scoring.audit.findings import Findings, Result, is_shared_host, result_of
 from scoring.audit.shapes import PROBES
 
 Tally = dict[str, dict[str, int]]  # probe: reason: hosts
-_MOST_RECHECKS: Final = 3  # one, unless it falls in an outage
 _ENOUGH_TO_SUSPECT: Final = 100
 _SUSPECT_SHARE: Final = 0.9
 
@@ -46,7 +46,7 @@ async def survey(
             tally[name][finding.reason.value] += 1
         progress(tally[PROBES[0].name].total())
 
-    async with task_group() as tasks:
+    async with alongside(witnesses.watch_resolver()), task_group() as tasks:
         for site in sites:
             tasks.create_task(count(site))
     return {name: dict(reasons) for name, reasons in tally.items()}
@@ -71,18 +71,26 @@ async def _confirmed(
 ) -> Findings:
     """As in a cycle, silence counts only if it is repeated, with a witness after each time."""
     probes, origin = SiteProbes(client, site), origin_of(site)
-    for recheck in range(1 + _MOST_RECHECKS):
+
+    async def look() -> Findings:
         async with room:
             await witnesses.unpaused()
-            outages_before = witnesses.outages - witnesses.is_paused
-            rules = await client.robots.of(origin)
+            rules = await client.robots.of(origin, retry=True)
             if isinstance(rules, Rules) and not rules.crawl_delay:
                 witnesses.note_answer(origin)
-            findings = await probes.run()
-        if probes.silence is None:
-            return findings
-        await witnesses.after(probes.silence, origin)
-        if recheck and witnesses.outages == outages_before:
-            return findings
-        await asyncio.sleep(client.settings.recheck_after)
-    raise Outage("our own network keeps going out")
+            return await probes.run()
+
+    def silence_in(_: Findings) -> Failure | None:
+        return Failure(site, probes.silence) if probes.silence else None
+
+    async def vouched_look() -> Findings:
+        outages = witnesses.outages_ended
+        if found := await witnesses.vouch(origin, await look(), look, silence_in, outages):
+            return found
+        raise Outage("our own network keeps going out")
+
+    findings = await vouched_look()
+    if probes.silence is None:
+        return findings
+    await asyncio.sleep(client.settings.recheck_after)
+    return await vouched_look()

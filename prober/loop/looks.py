@@ -1,0 +1,62 @@
+"""What a look at a URL comes to, and which of two looks stands. Pure."""
+
+import time
+from typing import Final
+
+from prober.classify.by_status import classify
+from prober.http.replies import Failure, Reply
+from prober.loop.work import Result
+from prober.outcomes import Outcome, Reason, Via
+from prober.urls import redirect_target
+
+# We did not ask, so asking again would not help.
+NOT_SENT: Final = frozenset(
+    {Reason.HOST_BACKOFF, Reason.WINDOW_CLOSED, Reason.DO_NOT_LIST}
+    | {Reason.PRIVATE_ADDRESS, Reason.OWN_NETWORK}
+)
+_UNPROVEN: Final = "did not answer, and that could not be confirmed"
+
+
+def result_of(
+    position: int, answer: Reply | Failure, via: Via | None, vantage: str | None
+) -> Result:
+    signal = location = None
+    if isinstance(answer, Reply):
+        verdict = classify(answer)
+        reason, detail, signal = verdict.reason, verdict.detail, verdict.signal
+        if reason is Reason.REDIRECT:
+            location = redirect_target(answer.url, answer.headers.get("location"))
+    else:
+        reason, detail = answer.reason, answer.detail
+    if reason in NOT_SENT:
+        return Result(position, reason, time.time(), answer.status, detail=detail)
+    duration = round(answer.seconds * 1000) if answer.seconds else None
+    found = answer.status, via, duration, detail, signal, location, vantage
+    return Result(position, reason, time.time(), *found)
+
+
+def silence_in(answer: object) -> Failure | None:
+    if isinstance(answer, Failure) and answer.reason.outcome is Outcome.NO_RESPONSE:
+        return answer
+    return None
+
+
+def unproven(url: str) -> Failure:
+    return Failure(url, Reason.OWN_NETWORK, _UNPROVEN)
+
+
+def after_two_looks(first: Result, second: Result) -> Result:
+    """An answer from either look stands, and the later of two answers."""
+    if second.reason is Reason.WINDOW_CLOSED:
+        return without_second_look(first)
+    answered = second.reason.outcome is not Outcome.NO_RESPONSE and second.reason not in NOT_SENT
+    if answered or second.reason is Reason.DO_NOT_LIST:
+        return second
+    return second if first.reason.outcome is Outcome.NO_RESPONSE else first
+
+
+def without_second_look(first: Result) -> Result:
+    """One silence blames nobody. A refusal was an answer, and stands."""
+    if first.reason.outcome is not Outcome.NO_RESPONSE:
+        return first
+    return Result(first.position, Reason.OWN_NETWORK, time.time(), detail=_UNPROVEN)
