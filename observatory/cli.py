@@ -14,6 +14,7 @@ from common.errors import ObservatoryError
 from common.text import printable, without_passwords
 from common.version import VERSION
 from observatory.commands import COMMANDS
+from observatory.runtime.settings import warn_of_unknown_settings
 
 
 class _Commands(TyperGroup):
@@ -66,7 +67,7 @@ def _options(
         typer.Option("--version", help="Print the version.", callback=_print_version),
     ] = False,
 ) -> None:
-    pass
+    warn_of_unknown_settings()
 
 
 def main() -> None:
@@ -75,7 +76,15 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron's locale may be ASCII
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        typer.main.get_command(app)()
+        run_command(sys.argv[1:])
+    finally:
+        gc.freeze()  # or Python spends a tenth of a second collecting what it is about to drop
+
+
+def run_command(arguments: list[str]) -> None:
+    """Always ends by raising SystemExit."""
+    try:
+        typer.main.get_command(app)(arguments, "observatory")
     except ObservatoryError as error:
         lines = without_passwords(str(error)).splitlines()
         print("error:", "\n".join(map(printable, lines)), file=sys.stderr)
@@ -83,5 +92,3 @@ def main() -> None:
     except BrokenPipeError:  # as in `observatory results | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
-    finally:
-        gc.freeze()  # or Python spends a tenth of a second collecting what it is about to drop

@@ -1,6 +1,7 @@
 """Fixtures for every test. What they start listens on loopback, and no name leads elsewhere."""
 
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck
@@ -8,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from observatory.demo.web import Web
 from prober.settings import ProberSettings
+from storage.database import open_database
 from tests.harness import CONTACT, Authority, Cli
 from tests.services import Postgres, Redis
 
@@ -62,9 +64,9 @@ def settings(environment):
 
 
 @pytest.fixture
-def cli(tmp_path, environment):
+def cli(tmp_path, environment, sqlite_template):
     """The real command, pointed at `web`: `cli("report", "--json").json()`."""
-    with Cli(tmp_path, environment) as runner:
+    with Cli(tmp_path, environment, sqlite_template) as runner:
         yield runner
 
 
@@ -80,11 +82,37 @@ def redis():
         yield server
 
 
+@pytest.fixture(scope="session")
+def sqlite_template(tmp_path_factory):
+    file = tmp_path_factory.mktemp("template") / "migrated.db"
+    open_database(f"sqlite:///{file}").close()
+    return file
+
+
+@pytest.fixture(scope="session")
+def postgres_template(postgres):
+    with postgres.database() as url:
+        open_database(url).close()
+        yield url.rpartition("/")[2]
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request, tmp_path):
-    """An empty database of each kind. To use it in `cli`: `cli.set(database_url=database_url)`."""
+    """A migrated database of each kind, with no rows. `cli.set(database_url=database_url)`."""
     if request.param == "sqlite":
+        shutil.copy(request.getfixturevalue("sqlite_template"), tmp_path / "observatory.db")
         yield f"sqlite:///{tmp_path / 'observatory.db'}"
+    else:
+        template = request.getfixturevalue("postgres_template")
+        with request.getfixturevalue("postgres").database(template) as url:
+            yield url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def bare_database_url(request, tmp_path):
+    """A database of each kind that has no tables yet."""
+    if request.param == "sqlite":
+        yield f"sqlite:///{tmp_path / 'bare.db'}"
     else:
         with request.getfixturevalue("postgres").database() as url:
             yield url
@@ -92,8 +120,6 @@ def database_url(request, tmp_path):
 
 @pytest.fixture
 def database(database_url):
-    from storage.database import open_database
-
     opened = open_database(database_url)
     yield opened
     opened.close()

@@ -1,18 +1,30 @@
 """What the shared fixtures are made of: a certificate authority, and the real command."""
 
+import io
 import json
 import os
+import shutil
 import ssl
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
+import pytest
 import trustme
+
+from observatory.cli import run_command
 
 ROOT = Path(__file__).parent.parent
 CONTACT = "https://observatory.test/about"
+# These send nothing and end by themselves, so they need no process of their own.
+IN_PROCESS = (
+    *("report", "results", "cycle", "status", "plan", "diff", "rank", "editor"),
+    *("changes", "breakdown", "dataset", "requests", "do-not-list"),
+)
 
 
 class Authority:
@@ -48,6 +60,12 @@ class Finished:
     stdout: str
     stderr: str
 
+    def checked(self, code):
+        """Fails on a traceback, or on an exit code other than `code`; None accepts any."""
+        assert code in (None, self.code), f"exit code {self.code}:\n{self.stderr[-4000:]}"
+        assert "Traceback (most recent call last)" not in self.stderr, self.stderr[-4000:]
+        return self
+
     def json(self):
         return json.loads(self.stdout)
 
@@ -73,11 +91,7 @@ class Running:
         return self._stderr.read_bytes().decode()
 
     def finish(self, code=0, seconds=240):
-        """Fails on a traceback, or on an exit code other than `code`; None accepts any."""
-        done = Finished(self.process.wait(seconds), self.stdout, self.stderr)
-        assert code in (None, done.code), f"exit code {done.code}:\n{done.stderr[-4000:]}"
-        assert "Traceback (most recent call last)" not in done.stderr, done.stderr[-4000:]
-        return done
+        return Finished(self.process.wait(seconds), self.stdout, self.stderr).checked(code)
 
     def kill(self):
         self.process.kill()
@@ -87,8 +101,9 @@ class Running:
 class Cli:
     """Runs `observatory` in `folder`, which also holds its database. `env` may be changed."""
 
-    def __init__(self, folder, environment):
-        self.folder = folder
+    def __init__(self, folder, environment, template=None):
+        """`template` is a migrated SQLite file, which saves the first command the migrations."""
+        self.folder, self._template = folder, template
         self.env = {
             **clean_environment(),
             "PYTHONPATH": str(ROOT),
@@ -100,15 +115,46 @@ class Cli:
         self._started = []
 
     def __call__(self, *arguments, code=0, **options):
+        words = list(map(str, arguments))
+        is_local = words[:1] == ["import"] and not any("://" in word for word in words)
+        if (is_local or (words and words[0] in IN_PROCESS)) and options.keys() <= {"env"}:
+            return self._in_process(words, **options).checked(code)
         return self.start(*arguments, **options).finish(code)
+
+    def _in_process(self, words, env=None):
+        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n") for _ in range(2))
+        with (
+            patch.dict(os.environ, self._prepare(words, env), clear=True),
+            chdir(self.folder),
+            redirect_stdout(out),
+            redirect_stderr(err),
+            pytest.raises(SystemExit) as ended,
+        ):
+            run_command(words)
+        return Finished(
+            ended.value.code or 0, *(x.detach().getvalue().decode() for x in (out, err))
+        )
+
+    def _prepare(self, words, env):
+        """Put the template in place for a command that would create it, and give its variables."""
+        variables = {**self.env, **(env or {})}
+        file = self.folder / "observatory.db"
+        is_ours = variables.get("OBSERVATORY_DATABASE_URL") == f"sqlite:///{file}"
+        if (
+            self._template
+            and is_ours
+            and words[:1] in (["run"], ["import"], ["check"])
+            and not file.exists()
+        ):
+            shutil.copy(self._template, file)
+        return {name: str(value) for name, value in variables.items() if value is not None}
 
     def start(self, *arguments, env=None, stdin="", ulimit=None):
         """In `env`, None unsets a variable. `ulimit` is the shell's, as in "-n 256"."""
         command = [sys.executable, "-m", "observatory", *map(str, arguments)]
         if ulimit:
             command = ["sh", "-c", f'ulimit {ulimit} && exec "$@"', "sh", *command]
-        variables = {**self.env, **(env or {})}
-        variables = {name: str(value) for name, value in variables.items() if value is not None}
+        variables = self._prepare(list(arguments), env)
         output = self.folder / f".command-{len(self._started)}"
         self._started.append(Running(command, output, stdin, cwd=self.folder, env=variables))
         return self._started[-1]

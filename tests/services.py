@@ -186,10 +186,10 @@ class Postgres(Server):
         return True
 
     @contextmanager
-    def database(self):
-        """The URL of a new, empty database, which is dropped afterwards."""
+    def database(self, template="template1"):
+        """The URL of a new database, empty or a copy, which is dropped afterwards."""
         name = f"test_{secrets.token_hex(6)}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         try:
             yield self.url(name)
         finally:

@@ -4,6 +4,6 @@ from tests.fleet.harness import Fleet
 
 
 @pytest.fixture
-def fleet(web, redis, postgres, cli):
-    with postgres.database() as url:
+def fleet(web, redis, postgres, postgres_template, cli):
+    with postgres.database(postgres_template) as url:
         yield Fleet(cli, web, redis, url)

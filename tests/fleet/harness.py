@@ -1,5 +1,6 @@
 """Real `observatory` processes on real Redis and Postgres, and what must hold after any fault."""
 
+import asyncio
 import os
 import signal
 import subprocess
@@ -11,11 +12,13 @@ from urllib.request import ProxyHandler, build_opener
 import psycopg
 from prometheus_client.parser import text_string_to_metric_families
 
-from common.redis import blocking_redis
+from common.redis import blocking_redis, open_redis
+from prober.pacing.redis_gate import _BORN, RedisGate
 from scheduler.fleet.headcount import count_heads
 from tests.services import wait_until
 
 BUSY = "host-0.test"
+SHORT_LEASE = 5  # for the tests that wait for one to end
 
 
 def signal_all(running, number):
@@ -45,6 +48,13 @@ def scrape(port):
     return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
 
 
+async def _as_if_long_running(url):
+    """A new Redis gives no turns for a while, which only the tests of its restart wait for."""
+    async with open_redis(url) as redis:
+        await RedisGate(redis, 0).open()
+        await redis.incrbyfloat(_BORN, -60)
+
+
 class Fleet:
     def __init__(self, cli, web, redis, database_url):
         self.cli, self.web, self.redis = cli, web, redis
@@ -52,6 +62,7 @@ class Fleet:
         cli.set(
             redis_url=redis.url, database_url=database_url, timeout=5, schedule=distant_schedule()
         )
+        asyncio.run(_as_if_long_running(redis.url))
 
     def add(self, host, pages=1, **site):
         """Serve a host, and list that many of its pages."""

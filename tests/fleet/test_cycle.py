@@ -20,7 +20,7 @@ def test_run_waits_for_a_worker_and_says_so(fleet):
     fleet.add("gone.test", address=None)
     running = fleet.run()
     wait_until(lambda: "waiting for a worker" in running.stderr, "word that no worker is alive")
-    time.sleep(6)  # until the new gate has opened
+    time.sleep(2)
     assert fleet.web.lookups == []
     fleet.worker()
     others = {"walled.test": "forbidden", "private.test": "robots_disallowed", "gone.test": "dns"}

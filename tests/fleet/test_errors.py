@@ -6,6 +6,7 @@ import pytest
 
 from observatory.demo.web import reply
 from scheduler.fleet.coordinator import MOST_CRASHES
+from tests.fleet.harness import SHORT_LEASE
 from tests.harness import ROOT
 from tests.services import wait_until
 
@@ -43,6 +44,7 @@ def test_a_job_that_keeps_raising_is_named_and_a_mended_worker_finishes_the_cycl
 
 
 def test_a_job_that_keeps_killing_its_worker_is_named(fleet):
+    fleet.cli.set(job_lease=SHORT_LEASE)
     workers = [fleet.worker()]
 
     def fatal(request):

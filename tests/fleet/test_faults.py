@@ -1,15 +1,24 @@
 """Whatever dies, the cycle completes, politely, with exactly one result for each URL."""
 
+import os
 import signal
 import socket
+import subprocess
+import sys
 import time
 
 import pytest
 
 from observatory.demo.web import after, in_turn, reply
-from scheduler.fleet.leases import LEASE_SECONDS
-from tests.fleet.harness import BUSY, signal_all
-from tests.services import Postgres
+from tests.fleet.harness import BUSY, SHORT_LEASE, signal_all
+from tests.services import Postgres, wait_until
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture(autouse=True)
+def short_lease(fleet):
+    fleet.cli.set(job_lease=SHORT_LEASE)
 
 
 @pytest.fixture
@@ -53,13 +62,24 @@ def test_a_worker_frozen_in_mid_request_blames_no_host_and_carries_on_alone(flee
     fleet.finish(running)
 
 
-def test_only_a_workers_parent_process_killed(fleet):
+def test_a_worker_that_outlives_its_parent_shares_no_host_with_its_replacement(fleet):
+    """As when a supervisor's shell is killed, and the supervisor starts another worker."""
     fleet.add_directory()
-    first, running = fleet.worker(), fleet.run()
-    fleet.await_requests(4)
-    first.kill()
-    fleet.worker()
-    fleet.finish(running)
+    pid_file = fleet.cli.folder / "orphan.pid"
+    shell = f'"$0" -m observatory worker & echo $! > {pid_file}; wait'
+    variables = {name: str(value) for name, value in fleet.cli.env.items()}
+    parent = subprocess.Popen(["sh", "-c", shell, sys.executable], env=variables)
+    running = fleet.run()
+    orphan = int(wait_until(lambda: pid_file.exists() and pid_file.read_text(), "its worker"))
+    try:
+        fleet.await_requests(4)
+        parent.kill()
+        parent.wait()
+        fleet.worker()
+        fleet.await_workers(2)
+        fleet.finish(running, repeats=0)  # so its job was given to nobody else
+    finally:
+        os.kill(orphan, signal.SIGKILL)
 
 
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "SIGINT"])
@@ -119,7 +139,7 @@ def test_redis_frozen_for_longer_than_a_lease(fleet):
     fleet.await_requests(4)
     fleet.redis.process.send_signal(signal.SIGSTOP)
     frozen = time.time()
-    time.sleep(LEASE_SECONDS + 2)
+    time.sleep(SHORT_LEASE + 2)
     assert [r for r in fleet.web.requests() if r.at > frozen + 2] == []
     fleet.redis.process.send_signal(signal.SIGCONT)
     fleet.finish(running)

@@ -25,11 +25,11 @@ def test_the_migrations_make_exactly_the_declared_tables(database):
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_programs_that_start_together_all_get_one_schema(cli, database_url):
-    cli.set(database_url=database_url)
+def test_programs_that_start_together_all_get_one_schema(cli, bare_database_url):
+    cli.set(database_url=bare_database_url)
     for started in [cli.start("cycle", "list", "--json") for _ in range(3)]:
         assert started.finish().json() == []
-    database = open_database(database_url)
+    database = open_database(bare_database_url)
     with database.read() as connection:
         assert connection.scalars(text("SELECT * FROM alembic_version")).all() == revisions()[-1:]
     database.close()
@@ -87,5 +87,5 @@ def test_a_server_that_is_away_is_told_apart_and_its_password_is_not_shown():
 
 
 def test_a_command_leaves_one_whole_file_that_can_be_copied(cli):
-    cli("import", cli.census(["https://a.test/"]))
+    cli.start("import", cli.census(["https://a.test/"])).finish()
     assert [file.name for file in cli.folder.glob("observatory.db*")] == ["observatory.db"]
