@@ -1,7 +1,7 @@
 """A made-up directory for the demo, and the sites that serve it. It is the same on every run.
 
-The URLs name no port, so the client needs the web's `ports`. No host has more than fifteen, which
-keeps a cycle over half of them to about ten seconds.
+The URLs name no real port, so the client needs the web's `ports`. No host has more than fifteen,
+which keeps a cycle over half of them to about ten seconds.
 """
 
 import itertools
@@ -21,6 +21,8 @@ from prober.outcomes import Role
 # practice web, and neither would give out a name that begins as _OWNER does.
 _FORGES: Final = {"github.com": 11, "gitlab.com": 9, "codeberg.org": 9, "bitbucket.org": 9}
 _OWNER: Final = "-made-up-"
+# A forge's URL with no port is asked over https, and the demo has no certificates.
+FORGE_PORT: Final = 8080
 
 _PLACES: Final = (
     *("Atlantis", "Avalon", "Camelot", "Cockaigne", "Erewhon", "Hyperborea"),
@@ -188,13 +190,13 @@ def _server(listing: Listing, host: str, forge: str | None) -> Listing:
     if forge:
         url, repository = f"http://{listing.id}.test/", _on_forge(forge, listing)
         addresses += [Address(Role.REPOSITORY, repository), Address(Role.WEBSITE, url)]
-        facts |= {"repository": repository, "website": url}
+        facts |= {"repository": _on_forge(forge, listing, port=""), "website": url}
     listing = replace(listing, kind="mcp_server", source="made_up_registry")
     return replace(listing, url=url, facts=facts, addresses=tuple(addresses))
 
 
-def _on_forge(forge: str, listing: Listing) -> str:
-    return f"http://{forge}/{_OWNER}/{listing.id}"
+def _on_forge(forge: str, listing: Listing, port: str = f":{FORGE_PORT}") -> str:
+    return f"http://{forge}{port}/{_OWNER}/{listing.id}"
 
 
 def _blank_listings(chance: random.Random) -> Iterator[Listing]:
@@ -225,6 +227,7 @@ def _repositories(
         )
         for listing in listings:
             facts = _repository_facts(chance, today)
+            facts["repository"] = _on_forge(forge, listing, port="")
             yield replace(listing, url=_on_forge(forge, listing), facts=facts)
 
 

@@ -6,7 +6,7 @@ from typing import Final
 
 from common.errors import InputError
 from observatory.demo.made_up_audits import store_made_up_audits
-from observatory.demo.made_up_directory import made_up_directory
+from observatory.demo.made_up_directory import FORGE_PORT, made_up_directory
 from observatory.demo.made_up_facts import store_with_made_up_facts
 from observatory.demo.web import Web
 from observatory.runtime.signals import run_async
@@ -47,7 +47,8 @@ def run_demo(folder: Path) -> None:
         extent = Extent(-(-snapshot.distinct_urls // 2), classes={UrlClass.HOSTED_ENDPOINT: ALL})
 
         async def cycles() -> None:
-            async with in_charge(database, settings, web.ports) as client:
+            ports = {**web.ports, FORGE_PORT: web.ports[80]}
+            async with in_charge(database, settings, ports) as client:
                 for number in range(1, _CYCLES + 1):
                     web.sites.update(directory.changes_before(number))
                     require_complete(await next_cycle(database, client, extent))
