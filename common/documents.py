@@ -13,7 +13,7 @@ from msgspec import Meta
 Count = Annotated[int, Meta(ge=0)]
 Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 Day = Annotated[str, Meta(extra_json_schema={"format": "date"})]
-_encode: Final = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_ENCODER: Final = json.JSONEncoder(separators=(",", ":"), allow_nan=False)
 
 
 def about(description: str) -> Meta:
@@ -25,13 +25,18 @@ def one_of(values: Iterable[str]) -> Meta:
     return Meta(extra_json_schema={"enum": [str(value) for value in values]})
 
 
+def json_text(data: object) -> str:
+    """JSON that stays data even when it is pasted into a script element."""
+    return _ENCODER.encode(data).replace("<", "\\u003c").replace(">", "\\u003e")
+
+
 def json_pieces(document: Mapping[str, object]) -> Iterator[str]:
     """A document with long lists as JSON, a line for each item, without holding all the text."""
     for at, (name, value) in enumerate(document.items()):
         yield f'{"," if at else "{"}\n"{name}":'
         if isinstance(value, list) and value:
-            yield from (f"{',' if n else '['}\n{_encode(item)}" for n, item in enumerate(value))
+            yield from (f"{',' if n else '['}\n{json_text(item)}" for n, item in enumerate(value))
             yield "\n]"
         else:
-            yield _encode(value)
+            yield json_text(value)
     yield "\n}\n"

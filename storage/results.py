@@ -13,6 +13,7 @@ from prober.classify.states import FORGE_HOSTS, state_of
 from prober.loop.work import Result
 from prober.outcomes import Outcome, Reason, Signal, State, UrlClass, Via
 from prober.urls import url_id
+from storage.silences import overturned
 from storage.tables import results
 
 UrlId = Annotated[str, about("The URL's identity: the same for every spelling, cycle and file.")]
@@ -213,7 +214,11 @@ def tally(connection: Connection, cycle_id: int) -> dict[str, Any]:
         if reason in seen
     }
     named = {name: urls for name, urls in vantages.items() if name}
-    by_vantage = {"results": largest_first(named), "unnamed": unnamed, "overturned": 0}
+    by_vantage = {
+        "results": largest_first(named),
+        "unnamed": unnamed,
+        "overturned": overturned(connection, cycle_id),
+    }
     return {"classes": classes, "cut_short": cut_short, "vantages": by_vantage}
 
 

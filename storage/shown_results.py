@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Final
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, false, func, select
@@ -125,25 +126,27 @@ def has_other_rows(
     return connection.scalar(query.where(~among(results.c.ring, rings)).limit(1)) is not None
 
 
-def class_of_url(connection: Connection, snapshot_id: int, ring: int) -> str | None:
-    """None if the snapshot lacks the URL."""
-    query = select(urls.c.url_class).where(urls.c.snapshot_id == snapshot_id, urls.c.ring == ring)
-    url_class: str | None = connection.scalar(query)
-    return url_class
+def classes_of_urls(
+    connection: Connection, snapshot_id: int, rings: Collection[int]
+) -> dict[int, str]:
+    """Of those that the snapshot has."""
+    query = select(urls.c.ring, urls.c.url_class).where(urls.c.snapshot_id == snapshot_id)
+    return dict(connection.execute(query.where(urls.c.ring.in_(rings))).all())
 
 
 def shown_checks(
-    connection: Connection, ring: int, do_not_list: DoNotList
-) -> Iterator[tuple[int, ResultDocument]]:
-    """One URL's published results, each after its cycle's id, the newest first."""
-    query = select(results, cycles.c.snapshot_id).join(cycles).where(PUBLISHED)
-    query = query.where(results.c.ring == ring).order_by(results.c.cycle_id.desc())
-    rows = connection.execute(query).mappings().all()
-    hiding = {
-        snapshot_id
-        for snapshot_id in {row["snapshot_id"] for row in rows}
-        if withheld_rings(connection, snapshot_id, do_not_list, among=[ring])
-    }
-    for row in rows:
-        if row["snapshot_id"] not in hiding:
-            yield row["cycle_id"], shown_row(row, do_not_list)
+    connection: Connection, rings: Collection[int], do_not_list: DoNotList
+) -> Iterator[tuple[int, int, ResultDocument]]:
+    """A few URLs' published results, each after its ring and its cycle's id, the newest first."""
+    published = select(cycles.c.id, cycles.c.snapshot_id).where(PUBLISHED)
+    snapshot_of = dict(connection.execute(published).all())
+
+    @cache
+    def hidden(snapshot_id: int) -> frozenset[int]:
+        return withheld_rings(connection, snapshot_id, do_not_list, among=rings)
+
+    query = select(results).where(results.c.ring.in_(rings)).order_by(results.c.cycle_id.desc())
+    for row in connection.execute(query).mappings().all():
+        ring, cycle_id = row["ring"], row["cycle_id"]
+        if cycle_id in snapshot_of and ring not in hidden(snapshot_of[cycle_id]):
+            yield ring, cycle_id, shown_row(row, do_not_list)

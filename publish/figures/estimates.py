@@ -88,8 +88,11 @@ def paired_change(before: Sample, after: Sample, pairs: Pairs, common: float) ->
     linked = _correlation(pairs, narrows=excess > 0) * excess / sqrt(unseen) if unseen else 0.0
     linked = max(-1.0, min(linked, 1.0))
 
+    # With only a handful of URLs unchecked, the share's steps of one URL are coarse.
+    step = max((1 / x.checked for x in (before, after) if x.checked < x.population), default=0.0)
+
     def reach(one: float, other: float) -> float:
-        return sqrt(max(one**2 + other**2 - 2 * linked * one * other, 0.0))
+        return sqrt(max(one**2 + other**2 - 2 * linked * one * other, 0.0) + step**2)
 
     change = new.value - old.value
     return Estimate(

@@ -13,7 +13,6 @@ from publish.figures.documents import (
     ProvenanceDocument,
     ReportDocument,
     SourceDocument,
-    VantagesDocument,
 )
 from publish.figures.problems import (
     census_problems,
@@ -37,6 +36,7 @@ __all__ = [
     "class_figures",
     "cycle_summary",
     "trend_between",
+    "vantage_of",
 ]
 
 
@@ -115,20 +115,19 @@ def _provenance(
         settings["host_intervals"] = {
             host: x for host, x in intervals.items() if not do_not_list.blocks_host(host)
         }
-    vantages = counted.get("vantages")
     return {
         "census_sha256": snapshot.sha256,
         "version": cycle.provenance["version"],
-        "vantage": _vantage(cycle, vantages),
+        "vantage": vantage_of(cycle, counted),
         "settings": settings,
         "method": method_of(cycle),
-        "vantages": vantages,
+        "vantages": counted.get("vantages"),
     }
 
 
-def _vantage(cycle: Cycle, vantages: VantagesDocument | None) -> str | None:
+def vantage_of(cycle: Cycle, counted: dict[str, Any]) -> str | None:
     """Where the checks were made. The cycle's own note says only where it was started."""
-    if vantages and vantages["results"]:
+    if (vantages := counted.get("vantages")) and vantages["results"]:
         return ", ".join([*vantages["results"], *["elsewhere"] * bool(vantages["unnamed"])])
     started_at: str | None = cycle.provenance["vantage"]
     return started_at if method_of(cycle) == 1 else None  # then results named no vantage

@@ -1,16 +1,23 @@
 """The measurements as JSON and CSV."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Final
 
 from prober.outcomes import Outcome, Reason, Signal, State, UrlClass
 from prober.urls import MAX_URL_LENGTH, Url, parse_listed, url_id
-from publish.figures.documents import CyclesDocument, HistoryDocument, ResultsDocument
-from publish.figures.report import BUCKETS, HEADLINE, class_figures, cycle_summary
+from publish.figures import columns
+from publish.figures.documents import (
+    CheckDocument,
+    CyclesDocument,
+    HistoryDocument,
+    LookedUpDocument,
+    LookupDocument,
+    ResultsDocument,
+)
+from publish.figures.report import cycle_summary
 from publish.sections import all_sections
 from publish.web.documents import (
-    WITHHELD_COLUMN,
     Document,
     Download,
     Problem,
@@ -19,25 +26,24 @@ from publish.web.documents import (
     streamed_csv,
 )
 from publish.web.listings import Entry
-from publish.web.measurements import cycle_ids, find_cycle, report_of
-from publish.web.openapi import openapi_document, operation, ref
-from publish.web.parameters import Asked, Choice, Text, Whole
+from publish.web.measurements import class_rows_of, cycle_ids, find_cycle, find_published, report_of
+from publish.web.openapi import csv_operation, openapi_document, operation, ref
+from publish.web.parameters import Asked, Choice, Repeated, Text, Whole
 from publish.web.schemas import SCHEMAS
 from publish.web.section import Section
 from publish.web.site import Site
 from storage.browsing import Check
 from storage.cycles import Cycle
 from storage.known import ANY_ADDRESS
-from storage.results import RESULT_FIELDS, iso
+from storage.results import iso
 from storage.shown_results import (
     ANY_SIGNAL,
     ResultFilters,
     ShownResults,
-    class_of_url,
+    classes_of_urls,
     host_named,
     shown_checks,
 )
-from storage.snapshots import all_snapshots
 from storage.withheld import withheld_rings
 
 section = Section(components={"schemas": SCHEMAS})
@@ -52,18 +58,8 @@ FILTERS: Final = (
     Text("host", "Exactly this host.", longest=255),
     Text("domain", "This domain and its subdomains.", longest=255),
 )
-_SHARES: Final = (*BUCKETS, "resolves")
-_ENDS: Final = {"value": "", "low": "_low", "high": "_high"}
-COUNT_FIELDS: Final = (
-    *("cycle", "started_at", "finished_at", "snapshot_date", "class", "headline"),
-    *("population", "sampled", "checked", *BUCKETS, "not_checked", "resolves", "via_robots"),
-    *(f"{name}_share{suffix}" for name in _SHARES for suffix in _ENDS.values()),
-)
-LISTING_FIELDS: Final = (
-    *("id", "url", "name", "source", "kind", "slug", "class"),
-    *("outcome", "reason", "status", "checked_at", "cycle"),
-    *(WITHHELD_COLUMN, "url_id", "state", "addresses"),
-)
+COUNT_FIELDS: Final = columns.names(columns.COUNTS)
+LISTING_FIELDS: Final = columns.names(columns.LISTINGS)
 NOT_YET_SAMPLED: Final = "not_yet_sampled"
 
 
@@ -74,11 +70,7 @@ NOT_YET_SAMPLED: Final = "not_yet_sampled"
     cycles_only=True,
 )
 def latest(site: Site, asked: Asked) -> Document:
-    if site.latest is None:
-        if site.cycles:
-            raise Problem(404, "Every complete cycle has been withdrawn, so there is no report.")
-        raise Problem(404, "No cycle is complete yet, so there is no report.")
-    return as_json(report_of(site, site.latest))
+    return as_json(report_of(site, find_published(site, None)))
 
 
 @section.get(
@@ -133,11 +125,11 @@ def results(site: Site, asked: Asked) -> Document:
     CYCLE,
     *FILTERS,
     exported=cycle_ids,
-    api=operation("One cycle's results, whole", media_type="text/csv", problems=[404]),
+    api=csv_operation("One cycle's results, whole", columns.RESULTS, problems=[404]),
 )
 def results_csv(site: Site, asked: Asked) -> Download:
     rows, withheld = _matching(site, find_cycle(site, asked["id"]), asked)
-    return streamed_csv((*RESULT_FIELDS[:9], WITHHELD_COLUMN, *RESULT_FIELDS[9:]), rows, withheld)
+    return streamed_csv(columns.names(columns.RESULTS), rows, withheld)
 
 
 @section.get(
@@ -155,11 +147,11 @@ def history(site: Site, asked: Asked) -> Document:
     snapshot, connection = site.snapshot, site.connection
     if not snapshot or withheld_rings(connection, snapshot.id, site.do_not_list, among=[url.ring]):
         raise unknown
-    checks = shown_checks(connection, url.ring, site.do_not_list)
+    checks = shown_checks(connection, [url.ring], site.do_not_list)
     document: HistoryDocument = {
         "url": url.text,
-        "class": class_of_url(connection, snapshot.id, url.ring) or "",
-        "checks": [{"cycle": cycle_id, **result} for cycle_id, result in checks],
+        "class": classes_of_urls(connection, snapshot.id, [url.ring]).get(url.ring, ""),
+        "checks": [{"cycle": cycle_id, **result} for _, cycle_id, result in checks],
         "url_id": url_id(url.ring),
     }
     if not document["class"]:
@@ -170,23 +162,37 @@ def history(site: Site, asked: Asked) -> Document:
 
 
 @section.get(
+    "api/v1/lookup",
+    Repeated(
+        "url", "In any spelling. Give it once for each URL.", longest=MAX_URL_LENGTH, required=True
+    ),
+    exported=False,
+    api=operation("The latest check of each of up to 100 URLs", ref("Lookup")),
+)
+def lookup(site: Site, asked: Asked) -> Document:
+    """As in a history, a withheld URL cannot be told from an unknown one."""
+    return as_json(LookupDocument(urls=list(_looked_up(site, asked["url"]))))
+
+
+@section.get(
     "api/v1/counts.csv",
-    api=operation("Counts and shares, a row per published cycle and class", media_type="text/csv"),
+    api=csv_operation("Counts and shares, a row per published cycle and class", columns.COUNTS),
     max_age=60,
     cycles_only=True,
 )
 def counts_csv(site: Site, asked: Asked) -> Document:
-    return as_csv(COUNT_FIELDS, _count_rows(site))
+    return as_csv(COUNT_FIELDS, class_rows_of(site))
 
 
 @section.get(
     "api/v1/listings.csv",
-    api=operation("Every listing, with its latest outcome", media_type="text/csv"),
+    api=csv_operation("Every listing, with its latest outcome", columns.LISTINGS),
 )
 def listings_csv(site: Site, asked: Asked) -> Download:
     return streamed_csv(LISTING_FIELDS, _listing_rows(site), site.listings.withheld)
 
 
+@section.get("openapi.json")
 @section.get("api/v1/openapi.json", api=operation("This description", {"type": "object"}))
 def description(site: Site, asked: Asked) -> Document:
     return as_json(openapi_document(all_sections(), site.address))
@@ -204,24 +210,24 @@ def _matching(site: Site, cycle: Cycle, asked: Asked) -> tuple[ShownResults, int
     return rows, withheld
 
 
-def _count_rows(site: Site) -> Iterator[dict[str, Any]]:
-    dates = {snapshot.id: snapshot.snapshot_date for snapshot in all_snapshots(site.connection)}
-    for cycle in site.published:
-        for name, figures in class_figures(cycle).items():
-            shares = {
-                f"{share}_share{suffix}": (figures[f"{share}_share"] or {}).get(end)
-                for share in _SHARES
-                for end, suffix in _ENDS.items()
-            }
-            yield {
-                **cycle_summary(cycle),
-                **figures,
-                **shares,
-                "cycle": cycle.id,
-                "snapshot_date": dates[cycle.snapshot_id],
-                "class": name,
-                "headline": f"{HEADLINE[name]}_share",
-            }
+def _looked_up(site: Site, texts: Sequence[str]) -> Iterator[LookedUpDocument]:
+    parsed = [parse_listed(text, ANY_ADDRESS) for text in texts]
+    rings = {url.ring for url in parsed if isinstance(url, Url)}
+    listed: set[int] = set()
+    if snapshot := site.snapshot:
+        rings -= withheld_rings(site.connection, snapshot.id, site.do_not_list, among=rings)
+        listed = set(classes_of_urls(site.connection, snapshot.id, rings))
+    latest: dict[int | None, CheckDocument] = {}
+    for ring, cycle_id, result in shown_checks(site.connection, rings, site.do_not_list):
+        latest.setdefault(ring, {"cycle": cycle_id, **result})
+    for text, url in zip(texts, parsed, strict=True):
+        found = url.ring if isinstance(url, Url) else None
+        yield {
+            "url": text,
+            "url_id": None if found is None else url_id(found),
+            "known": found in listed or found in latest,
+            "latest": latest.get(found),
+        }
 
 
 def _listing_rows(site: Site) -> Iterator[dict[str, Any]]:

@@ -7,12 +7,14 @@ from publish.figures.breakdown import NAMING_HOSTS, breakdown_of
 from publish.figures.changes import change_summary, changes_of
 from publish.figures.documents import BreakdownDocument, ChangesDocument, ChangeSummaryDocument
 from publish.figures.report import build_report
+from publish.figures.rows import Row, class_rows
 from publish.figures.trends import trend_of
 from publish.web.documents import Problem
 from publish.web.site import Site
 from storage import withheld
 from storage.browsing import matching_results
 from storage.cycles import Cycle
+from storage.snapshots import all_snapshots
 
 
 def cycle_ids(site: Site) -> Iterator[Mapping[str, int]]:
@@ -61,6 +63,13 @@ def trend_at(site: Site, cycle: Cycle) -> dict[str, Any] | None:
         (earlier[-1], cycle, site.census_key),
         lambda: trend_of(site.connection, earlier[-1], cycle, site.do_not_list),
     )
+
+
+def class_rows_of(site: Site) -> Iterator[Row]:
+    """For CSV: a row per published cycle and class."""
+    snapshots = {snapshot.id: snapshot for snapshot in all_snapshots(site.connection)}
+    for cycle in site.published:
+        yield from class_rows(cycle, snapshots[cycle.snapshot_id], trend_at(site, cycle))
 
 
 def summary_at(site: Site, cycle: Cycle) -> ChangeSummaryDocument:

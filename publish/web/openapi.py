@@ -8,6 +8,7 @@ from typing import Any, Final, NotRequired, TypedDict
 from msgspec.json import schema_components
 
 from common.version import VERSION
+from publish.figures.columns import Column
 from publish.web.parameters import Parameter
 from publish.web.section import Section
 
@@ -73,6 +74,18 @@ def operation(
     answer = {"description": summary, "content": {media_type: {"schema": schema}}}
     responses = {str(status): answer, **{str(code): _problem(code) for code in problems}}
     return {"summary": summary, "responses": responses, **fields}
+
+
+def csv_operation(
+    summary: str, columns: Sequence[Column], *, problems: Sequence[int] = ()
+) -> dict[str, Any]:
+    """The columns are described twice: for a person, and in `x-columns` for a program."""
+    listed = "\n".join(f"- `{x.name}` ({x.type}): {x.description}" for x in columns)
+    schema = {**TEXT, "x-columns": [column._asdict() for column in columns]}
+    description = f"UTF-8, with a header row. The columns, in order:\n\n{listed}"
+    return operation(
+        summary, schema, media_type="text/csv", problems=problems, description=description
+    )
 
 
 def openapi_document(sections: Mapping[str, Section], site_url: str | None) -> dict[str, Any]:

@@ -64,7 +64,26 @@ class Text:
         return {"type": "string", "maxLength": self.longest}
 
 
-Parameter = Whole | Choice | Text
+@dataclass(frozen=True)
+class Repeated:
+    """A text that may be given several times. Its value is a tuple."""
+
+    name: str
+    description: str = ""
+    default: None = None
+    longest: int = 200
+    most: int = 100
+    required: bool = False
+
+    def parse(self, text: str) -> str:
+        return Text(self.name, longest=self.longest).parse(text)
+
+    def schema(self) -> dict[str, Any]:
+        items = Text(self.name, longest=self.longest).schema()
+        return {"type": "array", "items": items, "minItems": 1, "maxItems": self.most}
+
+
+Parameter = Whole | Choice | Text | Repeated
 Asked = Mapping[str, Any]  # every declared parameter by name: its value, its default or None
 
 
@@ -77,20 +96,29 @@ def read_parameters(
     known = {parameter.name: parameter for parameter in declared}
     values: dict[str, Any] = {}
     for name, text in given:
-        if name not in known:
+        parameter = known.get(name)
+        if parameter is None:
             if strict:
                 raise _refusal(name[:80], f"is unknown; there are {', '.join(known)}")
+        elif isinstance(parameter, Repeated):
+            values[name] = (*values.get(name, ()), _parsed(parameter, text))
+            if len(values[name]) > parameter.most:
+                raise _refusal(name, f"may be given at most {parameter.most} times")
         elif name in values:
             raise _refusal(name, "is given twice")
         elif text or strict:
-            try:
-                values[name] = known[name].parse(text)
-            except ValueError as error:
-                raise _refusal(name, str(error)) from None
+            values[name] = _parsed(parameter, text)
     for parameter in declared:
         if parameter.required and parameter.name not in values:
             raise _refusal(parameter.name, "is required")
     return {parameter.name: parameter.default for parameter in declared} | values
+
+
+def _parsed(parameter: Parameter, text: str) -> object:
+    try:
+        return parameter.parse(text)
+    except ValueError as error:
+        raise _refusal(parameter.name, str(error)) from None
 
 
 def _refusal(name: str, fault: str) -> Problem:

@@ -10,4 +10,8 @@ SCHEMAS: Final = schemas_of(
     documents.CyclesDocument,
     documents.ResultsDocument,
     documents.HistoryDocument,
+    documents.LookupDocument,
+    documents.TrendsDocument,
+    documents.ChangesDocument,
+    documents.BreakdownDocument,
 )
