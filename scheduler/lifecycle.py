@@ -14,7 +14,7 @@ from prober.settings import ProberSettings
 from publish.figures.derived import store_derived_figures
 from scheduler.planning import plan_next
 from scheduler.sampling import Extent, placed
-from scheduler.suspicion import suspicion
+from scheduler.suspicion import certificate_doubt, suspicion
 from storage.cycles import (
     Cycle,
     Hold,
@@ -26,6 +26,7 @@ from storage.cycles import (
 )
 from storage.database import Database
 from storage.do_not_list import do_not_list_in_force
+from storage.handshakes import handshakes
 from storage.results import iso, settle_remaining, tally
 from storage.samples import reasons_by_host, store_places, store_sample
 
@@ -103,7 +104,9 @@ def _close(database: Database, cycle: Cycle) -> Cycle:
         if left * 2 > cycle.sample_size:
             note = f"its window closed with {left:,} of {cycle.sample_size:,} URLs not attempted"
             return change_cycle(connection, cycle, status=Status.ABANDONED.value, note=note, **end)
-        if doubt := suspicion(reasons_by_host(connection, cycle.id), cycle.sample_size):
+        doubt = certificate_doubt(handshakes(connection, cycle.id))
+        doubt = doubt or suspicion(reasons_by_host(connection, cycle.id), cycle.sample_size)
+        if doubt:
             held = {"status": Status.HELD.value, "hold": Hold.SUSPECT.value}
             note = f"it looks like a filter on our side, as {doubt}"
             return change_cycle(connection, cycle, note=note, **held, **end)

@@ -157,7 +157,9 @@ def test_an_unchanged_directory_rarely_shows_a_trend():
         ([(1, {"timeout": 100}), (300, {"ok": 1})], True),
         ([(1, {"timeout": 100}), (301, {"ok": 1})], False),
         ([(1, {"timeout": 99}), (9, {"ok": 1})], False),
-        ([(1, {"timeout": 199, "not_found": 1}), (9, {"ok": 1})], False),
+        ([(1, {"timeout": 199, "not_found": 1}), (9, {"ok": 1})], True),
+        ([(1, {"timeout": 100, "ok": 100}), (9, {"ok": 1})], False),
+        ([(1, {"forbidden": 60, "timeout": 41, "ok": 99}), (9, {"ok": 1})], True),
         ([(1, {"connect": 70, "window_closed": 30}), (9, {"ok": 1})], True),
     ],
 )
