@@ -135,8 +135,11 @@ def survey(
     )
     rows = []
     for name, each in report["probes"].items():
-        share = {key: percent(value) for key, value in (each["share"] or {}).items()}
-        shown = "{value} ({low} to {high})".format_map(share) if share else None
+        shown = None
+        if share := each["share"]:
+            shown = (
+                f"{percent(share['value'])} ({percent(share['low'])} to {percent(share['high'])})"
+            )
         rows.append([name, each["found"], each["absent"], shown, each["inconclusive"]])
     print_table(["Probe", "Found", "Absent", "Share (95% interval)", "Inconclusive"], rows)
     print("\nA share is found / (found + absent). Inconclusive hosts are in neither.")

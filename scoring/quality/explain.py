@@ -113,7 +113,9 @@ def _facts(scored: Scored) -> dict[str, str]:
         "forks": _among(item.forks, scored.peaks.forks),
         "push": _dated(item.pushed_at, scored.as_of),
         "release": _dated(item.released_at, scored.as_of),
-        "official": _said(item.official),
+        "official": "not known to be, which counts as no"
+        if item.official is False
+        else _said(item.official),
         "verified_namespace": _said(item.verified_namespace),
         "open_license": _said(item.license),
         "registered": _said(item.registry),

@@ -35,10 +35,15 @@ SIGNALS: Final = {
     "forks": Signal("Forks", _RELATIVE.format("forks")),
     "push": Signal("Recent push", _decaying("the last push", formula.PUSH_DECAY)),
     "release": Signal("Recent release", _decaying("the newest release", formula.RELEASE_DECAY)),
-    "official": Signal("From the maker", "Its maker is Official"),
+    "official": Signal(
+        "From the maker",
+        "100 if its maker is Official; 0 if Community, as it is whenever we do not know",
+    ),
     "verified_namespace": Signal("Verified domain", "A registry verified the domain in its name"),
     "open_license": Signal("Open license", "Its license is permissive or copyleft"),
-    "registered": Signal("In a registry", "It has an active entry in a registry"),
+    "registered": Signal(
+        "In a registry", "A registry has an entry for it, and is not known to have deprecated it"
+    ),
     "snippet": Signal("Install snippet", "It says how to install it"),
     "description": Signal(
         "Description", f"Its description has {formula.MIN_DESCRIPTION} characters or more"

@@ -17,6 +17,16 @@ FILES = {
     "/.well-known/agent-card.json": text('{"name": "A", "skills": [], "url": "/a2a"}'),
     "/.well-known/mcp/server-card.json": text('{"serverInfo": {"name": "acme"}}'),
 }
+CARD = {
+    "$schema": "https://static.modelcontextprotocol.io/schemas/v1/server-card.schema.json",
+    "name": "test.acme/notes",
+    "version": "1.0.0",
+    "description": "Keeps notes.",
+}
+
+
+def catalog(**entry):
+    return text(json.dumps({"entries": [{"type": "application/mcp-server-card+json", **entry}]}))
 
 
 def cited(quote="It does.", url="https://acme.test/docs", kind="claimed-docs"):

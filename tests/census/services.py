@@ -114,6 +114,11 @@ class Spaces(Service):
         return as_json(page, link(request, end, cursor=end))
 
 
+def _stars(entry):
+    """A malformed entry matches any search."""
+    return entry.get("stargazers_count", 99) if isinstance(entry, dict) else 99
+
+
 class GitHub(Service):
     name, host = "github", "api.github.com"
     url, kind = "https://github.com/acme/item-0", "agent_project"
@@ -134,12 +139,18 @@ class GitHub(Service):
             "license": {"spdx_id": "MIT"},
         } | changes
 
-    def answer(self, request, query):
+    def matching(self, words):
         found = self.entries
-        if stars := re.search(r"stars:(\d+)\.\.(\d+)", query["q"]):
+        if least := re.search(r"stars:>=(\d+)", words):
+            found = [x for x in found if _stars(x) >= int(least[1])]
+        if stars := re.search(r"stars:(\d+)\.\.(\d+)", words):
             found = [x for x in found if int(stars[1]) <= x["stargazers_count"] <= int(stars[2])]
-        if days := re.search(r"created:(\S+)\.\.(\S+)", query["q"]):
-            found = [x for x in found if days[1] <= x["created_at"] <= days[2]]
+        if days := re.search(r"created:(\S+)\.\.(\S+)", words):
+            found = [x for x in found if days[1] <= x["created_at"][: len(days[1])] <= days[2]]
+        return found
+
+    def answer(self, request, query):
+        found = self.matching(query["q"])
         number = int(query.get("page", 1))
         page, end = self.cut((number - 1) * self.size, found[: self.most])
         body = {"total_count": len(found), "incomplete_results": False, "items": page}

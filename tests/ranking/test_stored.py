@@ -50,6 +50,17 @@ def test_the_repository_on_github(url, name):
         ("For Claude Desktop, Cursor and VSCode.", {"claude-desktop", "cursor", "vs-code"}),
         ("Moves the cursor. Cursor-based paging.", set()),
         ("An alternative to Cursor. Works in Cline, but not in Codex.", {"cline"}),
+        ("Jan is a ChatGPT alternative.", set()),
+        ("A drop-in replacement for Cursor and Windsurf", set()),
+        ("Powered by ChatGPT. Asks questions through ChatGPT. Uses the ChatGPT API.", set()),
+        ("Integrates with Codex for real-time blockchain data", set()),
+        ("An MCP server for the Codex API", set()),
+        ("Doesn't work with Cline", set()),
+        ("Imports Claude Code and Cursor chats", set()),
+        ("Works with ChatGPT", {"chatgpt"}),
+        ("Blockchain data for Claude Code and Codex", {"claude-code", "codex"}),
+        ("Manage issues through MCP clients like Zed or Windsurf", {"windsurf"}),
+        ("A Gemini CLI extension", {"gemini-cli"}),
     ],
 )
 def test_clients_that_a_description_names(description, clients):
@@ -140,7 +151,7 @@ def test_ranking_the_stored_census(cli, sqlite):
     assert "no census is stored" in cli("rank", code=1).stderr
     store_census(sqlite, [hosted("same", "o/few"), hosted("same", "o/many"), hosted("gone", "o/x")])
     store_stars(sqlite, {"o/few": 1, "o/many": 99, "o/x": 9_999})
-    (cli.folder / "removed.txt").write_text("gone\n")
+    (cli.folder / "removed.txt").write_text("https://github.com/o/x/tree/main/gone\n")
     cli.set(do_not_list="removed.txt")
     best, other = cli("rank", "--json").json()["items"]
     assert (best["parts"]["popularity"], other["name"]) == (87.5, "same")

@@ -1,20 +1,20 @@
 """A survey's counts as shares, for the page, the API and the terminal alike."""
 
 from collections import Counter
-from typing import Any
 
 from publish.figures.estimates import wilson
+from publish.sections.audits.documents import AdoptionDocument, SurveyDocument
 from scoring.audit.findings import Result, result_of
 from scoring.audit.shapes import PROBES
 from storage.audits import Survey
 from storage.results import iso
 
 
-def survey_report(survey: Survey) -> dict[str, Any]:
+def survey_report(survey: Survey) -> SurveyDocument:
     return {
         "started_at": iso(survey.started_at),
         "finished_at": iso(survey.finished_at),
-        "snapshot_date": survey.snapshot_date and survey.snapshot_date.isoformat(),
+        "snapshot_date": survey.snapshot_date.isoformat() if survey.snapshot_date else None,
         "population": survey.population,
         "sample_size": survey.sample_size,
         "probes": {
@@ -23,11 +23,16 @@ def survey_report(survey: Survey) -> dict[str, Any]:
     }
 
 
-def _adoption(reasons: Counter[str], survey: Survey) -> dict[str, Any]:
-    counts = {
-        result.value: sum(hosts for reason, hosts in reasons.items() if result_of(reason) is result)
-        for result in Result
+def _adoption(reasons: Counter[str], survey: Survey) -> AdoptionDocument:
+    found, absent, inconclusive = (
+        sum(hosts for reason, hosts in reasons.items() if result_of(reason) is result)
+        for result in (Result.FOUND, Result.ABSENT, Result.INCONCLUSIVE)
+    )
+    share = wilson(found, found + absent, survey.population)
+    return {
+        "found": found,
+        "absent": absent,
+        "inconclusive": inconclusive,
+        "share": share.as_json() if share else None,
+        "reasons": dict(reasons.most_common()),
     }
-    settled = counts[Result.FOUND] + counts[Result.ABSENT]
-    share = wilson(counts[Result.FOUND], settled, survey.population)
-    return {**counts, "share": share and share.as_json(), "reasons": dict(reasons.most_common())}
