@@ -1,10 +1,10 @@
 """Stored listings with their addresses, a few at a time."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any, Final, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, bindparam, select
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, func, select, text
 
 from census.listing import Listing
 from storage.tables import addresses, listings, urls
@@ -61,6 +61,34 @@ def positions_of(
         listings.c.slug.in_([slug for slug in slugs if slug.isascii() and slug.isalnum()]),
     )
     return {row.slug: row.position for row in connection.execute(query).all()}
+
+
+def slugs_at(connection: Connection, snapshot_id: int, positions: Collection[int]) -> list[str]:
+    """In the order given."""
+    query = select(listings.c.position, listings.c.slug).where(
+        listings.c.snapshot_id == snapshot_id, listings.c.position.in_(positions)
+    )
+    slugs = {row.position: row.slug for row in connection.execute(query).all()}
+    return [slugs[position] for position in positions if position in slugs]
+
+
+def positions_with_url(
+    connection: Connection, snapshot_id: int, rings: Collection[int]
+) -> list[int]:
+    """Of the listings whose own URL is one of these."""
+    query = select(listings.c.position).where(
+        listings.c.snapshot_id == snapshot_id, listings.c.ring.in_(rings)
+    )
+    return sorted(connection.scalars(query))
+
+
+def namesakes(connection: Connection, snapshot_id: int) -> Iterator[tuple[int, str]]:
+    """The position and title of each listing whose title another has too."""
+    title = func.coalesce(func.nullif(listings.c.name, ""), listings.c.url)
+    of_snapshot = listings.c.snapshot_id == snapshot_id
+    shared = select(title).where(of_snapshot).group_by(text("1")).having(func.count() > 1)
+    query = select(listings.c.position, title).where(of_snapshot, title.in_(shared))
+    return ((position, found) for position, found in connection.execute(query))
 
 
 def entries_at(

@@ -1,6 +1,6 @@
 """A model's topics, kept apart from what the sources say, by the text that they were made from."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -35,6 +35,11 @@ def stored_labels(connection: Connection, recipe: str | None = None) -> dict[str
     rows = connection.execute(query.where(labels.c.recipe == recipe) if recipe else query)
     shared = cache(Label)
     return {key: shared(topic, model) for key, topic, model in rows}
+
+
+def labels_with_keys(connection: Connection, keys: Collection[str]) -> dict[str, Label]:
+    query = select(*labels.c["content_key", "topic", "model"]).where(labels.c.content_key.in_(keys))
+    return {key: Label(topic, model) for key, topic, model in connection.execute(query).all()}
 
 
 def store_labels(connection: Connection, made: Mapping[str, Label], recipe: str) -> None:

@@ -1,5 +1,6 @@
 """`observatory serve`."""
 
+import sys
 from contextlib import suppress
 from typing import Annotated
 
@@ -19,11 +20,13 @@ def serve(
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(help="The port to listen on.", min=1, max=65535)] = 8000,
 ) -> None:
-
     publisher = Publisher.from_environment()
     try:
         open_database().close()
     except DatabaseAway as error:
         say(f"warning: {error}. Answering 503 until it is back.")
+    # A page gives up the interpreter at each row that it reads, and would wait 5 ms to get it back
+    # from a download's thread.
+    sys.setswitchinterval(0.0005)
     with suppress(Stopped):
-        run_async(listen(make_app(open_database, publisher), host, port))
+        run_async(listen(make_app(open_database, publisher, chores=True), host, port))

@@ -1,15 +1,20 @@
 """The directory's search in an export, where no server can answer a query."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
-from publish.sections.directory.catalog import recommended
+from prober.outcomes import Outcome
+from prober.urls import FORGES
+from publish.sections.directory import lists, spelling
+from publish.sections.directory.catalog import BY_SCORE, catalog
+from publish.sections.directory.facets import labels_of_row
+from publish.sections.directory.pages import filter_options
+from publish.web import wording
 from publish.web.documents import Document, Page, json_bytes
-from publish.web.listings import Entry
 from publish.web.parameters import Asked
 from publish.web.section import Section
 from publish.web.site import Site
-from publish.web.wording import OUTCOMES, check_note
 
 section = Section()
 SCRIPT: Final = "text/javascript"
@@ -17,7 +22,7 @@ SCRIPT: Final = "text/javascript"
 
 @section.get("directory/search.html", served=False)
 def search_page(site: Site, asked: Asked) -> Page:
-    return Page("search.html")
+    return Page("search.html", query=lists.Query(), options=filter_options(site))
 
 
 @section.get("assets/search.js", served=False)
@@ -28,11 +33,44 @@ def search_script(site: Site, asked: Asked) -> Document:
 @section.get("assets/search-index.js", served=False)
 def search_index(site: Site, asked: Asked) -> Document:
     """A script and not JSON, because a page opened from a disk may not fetch a file."""
-    rows = json_bytes([_row(site, entry) for entry in recommended(site)])
-    return Document(b"showMatches(%b, %b);\n" % (json_bytes(OUTCOMES), rows), SCRIPT)
+    everything = catalog(site)
+    row_of = {position: row for row, position in enumerate(everything.order(BY_SCORE))}
+    labels: dict[tuple[str, str], int] = {}
+    index = {
+        "rows": list(_rows(site, labels)),
+        "labels": list(labels),
+        "groups": {
+            facet: {
+                key: [row_of[position] for position in group.positions]
+                for key, group in everything.groups(facet).items()
+            }
+            for facet in (each.name for each in lists.FILTERS if each.name != "q")
+        },
+        "rules": {
+            "forges": sorted(FORGES),
+            "mostWords": spelling.MOST_WORDS,
+            "shortestPrefix": spelling.SHORTEST_PREFIX,
+            "pageSize": lists.PAGE_SIZE,
+        },
+    }
+    return Document(b"showMatches(%b);\n" % json_bytes(index), SCRIPT)
 
 
-def _row(site: Site, entry: Entry) -> list[str]:
-    check, listing = site.latest_checks.get(entry.ring), entry.listing
-    texts = [entry.title, listing.description or "", listing.url or ""]
-    return [entry.slug, *texts, check.outcome if check else "", check_note(entry, check)]
+def _rows(site: Site, labels: dict[tuple[str, str], int]) -> Iterator[list[Any]]:
+    """The best first. Labels repeat, so a row has only their numbers."""
+    everything = catalog(site)
+    for batch in everything.batches(everything.order(BY_SCORE)):
+        entries = site.listings.named([one.slug for one in batch])
+        checks = site.checks_of(entry.ring for entry in entries)
+        for entry, one in zip(entries, batch, strict=True):
+            check, listing, shown = checks.get(entry.ring), entry.listing, labels_of_row(one)
+            if check:
+                shown.append((wording.OUTCOMES[Outcome(check.outcome)], f"outcome {check.outcome}"))
+            shown.append((wording.check_note(entry, check), ""))
+            yield [
+                entry.path.removeprefix("listings/"),
+                *(text or "" for text in (listing.name, listing.description, listing.category)),
+                [address.url for address in entry.addresses],
+                one.scored.score,
+                [labels.setdefault(label, len(labels)) for label in shown],
+            ]

@@ -189,6 +189,7 @@ class Answerer:
         self._downloaders.shutdown(cancel_futures=True)
         self._workers.shutdown(cancel_futures=True)
         self._watcher.shutdown(cancel_futures=True)
+        self.publisher.closing.close()
         if self._opened:
             self._opened[1].close()
             self._opened[0].close()
@@ -200,7 +201,8 @@ class Answerer:
         elif now >= self._trusted_until - self._trust_seconds / 2:
             self._start_asking()  # early, so that steady traffic never waits for it
         stamp = self._stamps.cycles if cycles_only else self._stamps.everything
-        return stamp, self.publisher.do_not_list.current(), now // _KEEP_SECONDS
+        do_not_list, revision = self.publisher.do_not_list.current(), self.publisher.revision
+        return stamp, do_not_list, revision, now // _KEEP_SECONDS
 
     def _built(self, version: Hashable, name: Hashable) -> None:
         future = self._building.pop((version, name))
@@ -247,6 +249,7 @@ class Answerer:
             database = self._connect()
             self._opened = database, ChangeWatch(database)
             self.publisher.database = database
+        self.publisher.do_not_list.current()  # its first reading asks the database
         return self._opened[1].stamps()
 
     def _asked(self, future: asyncio.Future[Stamps]) -> None:

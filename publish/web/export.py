@@ -32,7 +32,7 @@ def export_site(
     """
     publisher = publisher or Publisher.from_environment()
     visit = publisher.visit(database, static=True, compact=compact)
-    with replacing(folder) as draft, visit as site:
+    with replacing(folder) as draft, publisher.closing, visit as site:
         for name, asset in assets().items():
             draft.write(name, asset.body)
         for section in all_sections().values():

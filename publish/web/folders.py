@@ -43,11 +43,11 @@ def replacing(folder: Path) -> Iterator[Draft]:
     """A draft beside `folder`, which takes its place if the block ends without an error."""
     try:
         folder = folder.resolve()
-        _check_replaceable(folder)
+        check_replaceable(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with _locked(folder.parent):
             draft = Draft(folder.with_name(f".{folder.name}.draft"))
-            _check_replaceable(draft.folder)
+            check_replaceable(draft.folder)
             _discard(draft.folder)  # left by an export that was killed
             draft.folder.mkdir()
             try:
@@ -60,7 +60,7 @@ def replacing(folder: Path) -> Iterator[Draft]:
         raise ObservatoryError(f"cannot export to {folder}: {error}") from None
 
 
-def _check_replaceable(folder: Path) -> None:
+def check_replaceable(folder: Path) -> None:
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -87,7 +87,7 @@ def _locked(parent: Path) -> Iterator[None]:
 
 
 def _install(draft: Draft, folder: Path) -> None:
-    _check_replaceable(folder)
+    check_replaceable(folder)
     if (folder / MANIFEST).is_file():
         _keep_additions(folder, draft)
     (draft.folder / MANIFEST).write_text("\n".join(sorted(draft.files)) + "\n", encoding="utf-8")

@@ -8,9 +8,10 @@ from typing import Final
 from sqlalchemy import Connection
 
 from census.listing import Address, Listing
+from census.withholding import shown_listing
 from prober.do_not_list import DoNotList
 from prober.outcomes import Role
-from storage.entries import StoredAddress, StoredEntry, entries_at, positions_of
+from storage.entries import StoredAddress, StoredEntry, entries_at, positions_of, positions_with_url
 from storage.snapshots import Snapshot
 from storage.withheld import Withheld
 
@@ -32,6 +33,7 @@ class Entry:
     uncheckable: str | None
     # Each distinct URL once, its own first. Those that the do-not-list covers are left out.
     addresses: tuple[StoredAddress, ...] = ()
+    declared: tuple[StoredAddress, ...] = ()  # the same, as its source gave them
     position: int = 0  # in its snapshot
     compact: bool = False  # whether it shares a file with others, as in a compact export
 
@@ -97,6 +99,10 @@ class Listings:
         positions = positions_of(self._connection, self._snapshot_id, slugs)
         return self.at([positions[slug] for slug in slugs if slug in positions])
 
+    def with_url(self, rings: Collection[int]) -> list[Entry]:
+        """Those whose own URL is one of these."""
+        return self.at(positions_with_url(self._connection, self._snapshot_id, rings))
+
     def _shown(self, stored: StoredEntry) -> Entry:
         shown = [x for x in stored.addresses if not self._do_not_list.blocks_url(x.url)]
         distinct: dict[object, StoredAddress] = {}
@@ -105,13 +111,15 @@ class Listings:
             if first.role is None:
                 distinct[key] = first._replace(role=address.role)
         declared = tuple(Address(Role(x.role), x.url) for x in shown if x.role)
+        listing = replace(stored.listing, addresses=declared) if declared else stored.listing
         return Entry(
             stored.slug,
-            replace(stored.listing, addresses=declared) if declared else stored.listing,
+            shown_listing(listing, self._do_not_list) or listing,
             stored.ring,
             stored.url_class,
             stored.uncheckable,
             tuple(distinct.values()),
+            tuple(x for x in shown if x.role),
             stored.position,
             self._compact,
         )

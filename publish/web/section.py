@@ -30,6 +30,7 @@ class Submission:
 
 View = Callable[[Site, Asked], Page | Document | Download]
 Handler = Callable[[Site, Submission], Document]
+Chore = Callable[[Site, bool], None]
 Exported = Callable[[Site], Iterable[Mapping[str, Any]]]
 Filler = TypeVar("Filler", bound=Callable[..., Page | None])
 # A block of a listing's page is called with the site and the Entry; the others with the site.
@@ -91,6 +92,7 @@ class Section:
         self.routes: list[Route] = []
         self.actions: list[Action] = []
         self.blocks: list[Block] = []
+        self.chores: list[Chore] = []
 
     def get(
         self,
@@ -135,6 +137,11 @@ class Section:
             return handler
 
         return declare
+
+    def chore(self, work: Chore) -> Chore:
+        """Have a server do this before it listens, with True, and now and then afterwards."""
+        self.chores.append(work)
+        return work
 
     def block(self, slot: Slot, order: int = 50) -> Callable[[Filler], Filler]:
         """Add a fragment to another section's page. None adds nothing."""

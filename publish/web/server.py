@@ -5,7 +5,7 @@ import logging
 import os
 import re
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Final, NoReturn
@@ -41,6 +41,7 @@ _BODY_SECONDS: Final = 10
 _WHOLE_SECONDS: Final = 1  # a download that takes longer to make is sent as it grows, with no ETag
 _STALLED_SECONDS: Final = 120
 _HOST: Final = re.compile(r"([a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:[0-9]{1,5})?")
+_CHORE_SECONDS: Final = 15
 _ASSET_SECONDS: Final = 86400
 _LONGEST_LINE: Final = 128 * 1024  # of a request: the longest URL that we list, percent-encoded
 _METRICS: Final = "text/plain; version=0.0.4; charset=utf-8"
@@ -58,9 +59,16 @@ _PREFLIGHT: Final = {
 
 
 def make_app(
-    connect: Callable[[], Database], publisher: Publisher, trust_seconds: float = TRUST_SECONDS
+    connect: Callable[[], Database],
+    publisher: Publisher,
+    trust_seconds: float = TRUST_SECONDS,
+    *,
+    chores: bool = False,
 ) -> web.Application:
-    """`connect` is called on first use, and again until it succeeds."""
+    """`connect` is called on first use, and again until it succeeds.
+
+    Without `chores`, stored scores are renewed only when a request finds them out of date.
+    """
     answerer = Answerer(connect, publisher, trust_seconds)
     handlers: dict[str, dict[str, Handler]] = {
         "healthz": {"GET": partial(_health, answerer)},
@@ -86,6 +94,8 @@ def make_app(
     async def close(_: web.Application) -> None:
         await asyncio.to_thread(answerer.close)
 
+    if chores:
+        app.cleanup_ctx.append(partial(_doing_chores, answerer))
     app.on_cleanup.append(close)
     return app
 
@@ -109,6 +119,33 @@ async def listen(app: web.Application, host: str, port: int) -> None:
         raise ObservatoryError(message) from None
     finally:
         await runner.cleanup()
+
+
+async def _doing_chores(answerer: Answerer, app: web.Application) -> AsyncIterator[None]:
+    async def do(at_start: bool) -> None:
+        def work(site: Site) -> None:
+            for section in all_sections().values():
+                for chore in section.chores:
+                    chore(site, at_start)
+
+        try:
+            await answerer.run(work)
+        except Exception as error:
+            _as_problem(error)  # logs it
+
+    async def repeat() -> None:
+        while True:
+            await asyncio.sleep(_CHORE_SECONDS)
+            await do(at_start=False)
+
+    try:
+        await do(at_start=True)
+    except asyncio.CancelledError:
+        answerer.publisher.closing.close()  # ends what the chore is waiting for
+        raise
+    repeating = asyncio.create_task(repeat())
+    yield
+    repeating.cancel()
 
 
 def _dispatcher(

@@ -44,6 +44,8 @@ class Publisher:
         self.prober = prober
         self.database: Database | None = None  # the one last visited
         self.do_not_list = WatchedDoNotList(self._visited, prober.do_not_list)
+        self.closing = ExitStack()  # what a server or an export undoes as it ends
+        self.revision = 0  # raised when answers change although the database has not
         self._kept: dict[Hashable, _Kept] = {}
 
     @classmethod

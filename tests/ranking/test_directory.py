@@ -189,7 +189,7 @@ async def test_a_removal_takes_effect_everywhere_at_once(sqlite, tmp_path):
     paths = ["index.html", "directory/featured.html", "directory/search.html?q=trips"]
     async with serving(sqlite, removed) as client:
         assert all([slug in await get(client, path) for path in paths])
-        removed.write_text("a1\n")
+        removed.write_text("https://github.com/o/a/tree/main/a1\n")
         assert not any([slug in await get(client, path) for path in paths])
         await get(client, f"api/v1/directory/{slug}", 404)
     export_site(sqlite, tmp_path / "site", publisher=publisher(removed))

@@ -1,7 +1,7 @@
 """The directory: ranked lists and search, each listing's score, ratings and agent reports."""
 
-from publish.sections.directory import api, blocks, pages, submissions
+from publish.sections.directory import api, blocks, compact, pages, submissions
 from publish.sections.directory.catalog import recommended
 from publish.sections.directory.declared import section
 
-__all__ = ["api", "blocks", "pages", "recommended", "section", "submissions"]
+__all__ = ["api", "blocks", "compact", "pages", "recommended", "section", "submissions"]

@@ -1,28 +1,39 @@
 """The directory as JSON."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Any, Final
+from typing import Final, cast
 
+from prober.urls import url_id
 from publish.sections.directory.catalog import BY_SCORE, catalog
 from publish.sections.directory.declared import section
 from publish.sections.directory.lists import FILTERS, PAGE, PAGE_SIZE, SORT, Query, find
-from publish.sections.topics.labels import labels_by_slug
-from publish.web.documents import Document, Problem, as_json
+from publish.sections.directory.schemas import (
+    DatedDocument,
+    ExplainedListingDocument,
+    FeaturedDocument,
+    RankedListDocument,
+    RankedListingDocument,
+    RatingMeansDocument,
+    ReportTotalsDocument,
+)
+from publish.sections.topics.labels import labels_of
+from publish.web.documents import Document, Download, Problem, as_json, json_bytes
 from publish.web.formats import day
-from publish.web.openapi import COUNT, TEXT, array, operation, record, ref
+from publish.web.listings import Entry
+from publish.web.openapi import operation, ref
 from publish.web.parameters import Asked, Text, Whole
-from publish.web.site import Site, kept
+from publish.web.site import Site
 from scoring.quality import formula
 from scoring.quality.explain import explanation_as_json
 from scoring.quality.items_file import item_as_json
+from storage.entries import namesakes
+from storage.labels import Label
 from storage.ranked import Ranked
 from storage.results import iso
 
 ID: Final = Text("id", "A listing's id, as in the address of its page.")
-_OBJECT: Final = {"type": "object"}
-_DATED: Final = {"formula_version": COUNT, "as_of": TEXT}
-_WORKING: Final = record({**_DATED, **dict.fromkeys(("facts", "most_of_type", "signals"), _OBJECT)})
 
 
 @section.get(
@@ -36,22 +47,23 @@ _WORKING: Final = record({**_DATED, **dict.fromkeys(("facts", "most_of_type", "s
 def ranked_list(site: Site, asked: Asked) -> Document:
     found, page, size = find(site, Query.of(asked)), asked["page"], asked["per_page"]
     picks, pinned = (found.picks, found.pinned) if page == 1 else ([], [])
-    return as_json(
-        {
-            **_dated(site),
-            "total": len(found.items),
-            "left_out": found.left_out,
-            "page": page,
-            "pages": found.pages(size),
-            "order": found.rule,
-            "picks": [
-                {"slot": pick.slot, "reasons": pick.reasons, "item": _listing(site, one)}
-                for pick, one in picks
-            ],
-            "pinned": [_listing(site, one) for one in pinned],
-            "items": [_listing(site, one) for one in found.page(page, size)],
-        }
-    )
+    picked = zip(picks, _listings(site, [one for _, one in picks]), strict=True)
+    document: RankedListDocument = {
+        **_dated(site),
+        "total": len(found.items),
+        "left_out": found.left_out,
+        "page": page,
+        "pages": found.pages(size),
+        "order": found.rule,
+        "picks": [
+            {"slot": pick.slot, "reasons": list(pick.reasons), "item": item}
+            for (pick, _), item in picked
+        ],
+        "pinned": _listings(site, pinned),
+        "items": _listings(site, found.page(page, size)),
+        "same_site_only": found.are_neighbours,
+    }
+    return as_json(document)
 
 
 @section.get(
@@ -60,80 +72,130 @@ def ranked_list(site: Site, asked: Asked) -> Document:
     exported=False,
     api=operation(
         "One listing's scores, with the facts and signals behind them",
-        {"allOf": [ref("RankedListing"), _WORKING]},
+        ref("ExplainedListing"),
         problems=[404],
     ),
 )
 def ranked_listing(site: Site, asked: Asked) -> Document:
-    if (one := catalog(site).by_slug.get(asked["id"])) is None:
+    if (entry := site.listing(asked["id"])) is None:
         raise Problem(404, "No listing has that id.", parameter="id")
-    return as_json(explanation_as_json(one.scored) | _listing(site, one))
+    catalog(site).require_scores()
+    one = catalog(site).one(entry)
+    working = explanation_as_json(one.scored)
+    document: ExplainedListingDocument = {
+        **_dated(site),
+        **_listings(site, [one])[0],
+        "facts": working["facts"],
+        "most_of_type": working["most_of_type"],
+        "signals": working["signals"],
+    }
+    return as_json(document)
 
 
 @section.get(
     "api/v1/ranking/featured",
-    api=operation(
-        "The editors' choices, newest first",
-        record({**_DATED, "items": array(ref("RankedListing"))}),
-    ),
+    api=operation("The editors' choices, newest first", ref("Featured")),
 )
 def featured(site: Site, asked: Asked) -> Document:
-    return as_json({**_dated(site), "items": [_listing(site, x) for x in catalog(site).featured]})
+    catalog(site).require_scores()
+    document: FeaturedDocument = {**_dated(site), "items": _listings(site, catalog(site).featured)}
+    return as_json(document)
 
 
 @section.get(
     "api/v1/ranking/items",
+    download=True,
     api=operation(
         "Every listing's facts and score, as a file that `observatory rank` reads",
-        record({**_DATED, "items": array(record({"id": TEXT, "name": TEXT, "type": TEXT}))}),
+        ref("RankingItems"),
     ),
 )
-def items(site: Site, asked: Asked) -> Document:
-    return _items_file(site)
+def items(site: Site, asked: Asked) -> Download:
+    catalog(site).require_scores()
+    return Download(_items_file(site), "application/json")
 
 
-@kept(catalog)
-def _items_file(site: Site) -> Document:
-    ranked = catalog(site).ordered(BY_SCORE)
-    uses = Counter(one.scored.item.name for one in ranked)
-    records = []
-    for one in ranked:
-        facts = item_as_json(one.scored.item)
-        if uses[facts["name"]] > 1:  # which the file's rules forbid
-            facts["name"] += f" ({one.slug})"
-        records.append({"id": one.slug, "score": one.scored.score, **facts})
-    return as_json({**_dated(site), "items": records})
+def _items_file(site: Site) -> Iterator[bytes]:
+    everything, separator = catalog(site), b""
+    shared = _shared_names(site)
+    yield json_bytes({**_dated(site), "items": []}).removesuffix(b"]}\n")
+    for batch in filter(None, everything.batches(everything.order(BY_SCORE))):
+        records = []
+        for one in batch:
+            facts = item_as_json(one.scored.item)
+            if facts["name"] in shared:  # which the file's rules forbid
+                facts["name"] += f" ({one.slug})"
+            records.append({"id": one.slug, "score": one.scored.score, **facts})
+        yield separator + json_bytes(records)[1:-2]
+        separator = b","
+    yield b"]}\n"
 
 
-def _dated(site: Site) -> dict[str, Any]:
+def _shared_names(site: Site) -> set[str]:
+    if site.snapshot is None:
+        return set()
+    hidden = site.withheld(site.snapshot.id).positions
+    alike = namesakes(site.connection, site.snapshot.id)
+    uses = Counter(title for position, title in alike if position not in hidden)
+    return {title for title, count in uses.items() if count > 1}
+
+
+def _dated(site: Site) -> DatedDocument:
     return {"formula_version": formula.FORMULA_VERSION, "as_of": day(catalog(site).as_of)}
 
 
-def _listing(site: Site, one: Ranked) -> dict[str, Any]:
-    item, entry = one.scored.item, site.listings.by_slug[one.slug]
-    check = site.latest_checks.get(entry.ring)
+def _listings(site: Site, ranked: Sequence[Ranked]) -> list[RankedListingDocument]:
+    entries = site.listings.named([one.slug for one in ranked])
+    site.checks_of(entry.ring for entry in entries)  # in one query
+    labels = labels_of(site.connection, entries)
+    pairs = zip(entries, ranked, strict=True)
+    return [_listing(site, entry, one, labels.get(one.slug)) for entry, one in pairs]
+
+
+def _listing(site: Site, entry: Entry, one: Ranked, label: Label | None) -> RankedListingDocument:
+    scored, item = one.scored, one.scored.item
+    check = site.checks_of([entry.ring]).get(entry.ring)
     read_at = one.repository.facts_at if one.repository else None
-    label = labels_by_slug(site).get(one.slug)
     return {
         "id": one.slug,
-        **one.scored.as_json(),
         "name": one.listing.name,
+        "score": scored.score,
+        "parts": dict(scored.parts),
+        "penalties": list(scored.penalties),
+        "maintenance_label": scored.maintenance_label,
+        "best_for": dict(scored.best_for),
         "description": one.listing.description,
         "url": one.listing.url,
         "type": item.type,
         "category": one.listing.category,
-        "topic": label and label.topic,
-        "topic_model": label and label.model,
+        "topic": label.topic if label else None,
+        "topic_model": label.model if label else None,
         "page": entry.path,
-        "official": item.official,
+        "official": bool(item.official),
         "official_rule": one.official_rule,
         "featured": one.marks.featured_reason if one.is_featured else None,
-        "clients": sorted(group.key for group in catalog(site).groups_of(one.slug, "client")),
+        "clients": [group.key for group in catalog(site).groups_of(one.slug, "client")],
         "repository": item.repository,
         "stars": item.stars,
-        "repository_read_on": read_at and day(read_at),
-        "ratings": item.ratings and asdict(item.ratings),
-        "reports": item.reports and asdict(item.reports),
-        "latest_check": check
-        and {"outcome": check.outcome, "reason": check.reason, "checked_at": iso(check.checked_at)},
+        "repository_read_on": day(read_at) if read_at else None,
+        "ratings": cast(RatingMeansDocument, asdict(item.ratings)) if item.ratings else None,
+        "reports": cast(ReportTotalsDocument, asdict(item.reports)) if item.reports else None,
+        "latest_check": {
+            "outcome": check.outcome,
+            "reason": check.reason,
+            "checked_at": iso(check.checked_at),
+            "state": check.state,
+        }
+        if check
+        else None,
+        "url_id": _url_id(entry.ring),
+        "addresses": [
+            {"role": x.role, "url": x.url, "url_id": _url_id(x.ring)}
+            for x in entry.declared
+            if x.role
+        ],
     }
+
+
+def _url_id(ring: int | None) -> str | None:
+    return None if ring is None else url_id(ring)

@@ -19,22 +19,31 @@ _TOP_ON_HOME: Final = 6
 
 @section.block("home", order=40)
 def home(site: Site) -> Page | None:
-    if not site.listings:
+    if not catalog(site).size:
         return None
     featured = catalog(site).featured[: formula.FEATURED_ON_HOME]
     return page_of("home", site, rows=top(site, _TOP_ON_HOME), featured=featured)
 
 
+@section.block("listing_top", order=30)
+def install(site: Site, entry: Entry) -> Page | None:
+    snippet = catalog(site).one(entry).scored.item.install_snippet
+    needs = (entry.listing.facts or {}).get("install_needs")
+    return Page("directory/install.html", snippet=snippet, needs=needs) if snippet else None
+
+
 @section.block("listing", order=30)
-def score(site: Site, entry: Entry) -> Page:
-    one = catalog(site).by_slug[entry.slug]
+def score(site: Site, entry: Entry) -> Page | None:
+    if catalog(site).is_pending:  # popularity is relative to all the others
+        return None
+    one = catalog(site).one(entry)
     reasons = reasons_by_slot(one.scored)
     return page_of("score", site, one=one, parts=steps_of(one.scored), reasons=reasons)
 
 
 @section.block("listing_aside", order=30)
 def facts(site: Site, entry: Entry) -> Page:
-    one, said = catalog(site).by_slug[entry.slug], entry.listing.facts or {}
+    one, said = catalog(site).one(entry), entry.listing.facts or {}
     credits = [x for x in said.get("credit", ()) if not site.do_not_list.blocks_url(x.get("url"))]
     return page_of(
         "facts",

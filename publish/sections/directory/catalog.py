@@ -1,79 +1,159 @@
-"""The scored directory in memory. Each layer is kept until what it was made from changes."""
+"""The scored directory as one visit sees it.
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from datetime import date
-from itertools import compress
-from typing import Final
+Stored scores decide only order and membership. A listing that is shown is read and scored afresh,
+so it always has its latest marks and feedback, and never anything that has been withheld.
+"""
 
-from publish.sections.directory.facets import Group, grouped
-from publish.sections.topics.labels import labelled_at, labels_by_slug
-from publish.web import wording
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Final, cast
+
+from publish.sections.directory.facets import Group, key_of, labels_of_row, memberships
+from publish.sections.directory.matching import Matches, matches_of
+from publish.sections.directory.refreshing import current_index
+from publish.sections.directory.scoring import digest_of, inputs_of
+from publish.sections.directory.spelling import name_key
+from publish.sections.directory.standings import Index as Index
+from publish.sections.directory.standings import Standings
+from publish.web.documents import Problem
 from publish.web.listings import Entry
 from publish.web.site import Site, kept
-from scoring.quality.clients import CLIENTS, clients_named_in
-from scoring.quality.order import RECOMMENDED, in_order
-from scoring.quality.score import Scored
+from scoring.quality.order import RECOMMENDED
+from storage.entries import positions_of, slugs_at
 from storage.feedback import Feedback, all_feedback
 from storage.marks import Marks, all_marks
-from storage.ranked import Ranked, rank_stored, with_feedback
-from storage.repositories import facts_revision
+from storage.ranked import Ranked, rank_again, with_feedback
+from storage.scores import Numbers, contexts_of
+from storage.withheld import Withheld
 
 BY_SCORE: Final = "score"  # the Recommended order with nothing moved or left out
-
-
-@dataclass(frozen=True, eq=False)
-class Index:
-    """All that ratings and reports cannot change."""
-
-    ranked: list[Ranked]
-    groups: Mapping[str, Mapping[str, Group]]  # by facet, then by key
-    text: Mapping[str, str]  # by slug: what a search looks in
-    facts_from: tuple[date, date] | None  # the oldest and newest reading from GitHub
-    with_facts: int  # listings that have one
+_BATCH: Final = 500
 
 
 class Catalog:
-    def __init__(self, index: Index, feedback: Feedback, as_of: date) -> None:
-        ranked = with_feedback(index.ranked, feedback)
-        self.index = index
-        self.as_of = as_of
-        self.by_slug = {one.slug: one for one in ranked}
-        self.by_scored = {one.scored: one for one in ranked}
-        chosen = (one for one in ranked if one.is_featured)
-        self.featured = sorted(chosen, key=lambda one: str(one.marks.featured_at), reverse=True)
-        self._orders: dict[str, list[Ranked]] = {}
-        self._texts: dict[str, list[str]] = {}
+    labels = staticmethod(labels_of_row)  # for templates
 
-    def ordered(self, sort: str) -> list[Ranked]:
-        """Every listing, in the strict order of a sort."""
-        sort = RECOMMENDED if sort == BY_SCORE else sort
-        if sort not in self._orders:
-            self._orders[sort] = self.behind(in_order(self.by_scored, sort))
-        return self._orders[sort]
+    def __init__(self, site: Site, index: Index | None) -> None:
+        self._site, self.index = site, index
+        self.as_of = index.as_of if index else site.now.date()
+        self.is_pending = index is None and site.snapshot is not None  # its first scoring runs
+        self.is_of_earlier_census = bool(
+            index and site.snapshot and index.basis.snapshot_id != site.snapshot.id
+        )
+        self._recent: dict[str, Ranked] = {}
 
-    def searched(self, sort: str, words: Iterable[str]) -> list[Ranked]:
-        """Those with every one of these case-folded words, in strict order."""
-        items = self.ordered(sort)
-        if sort not in self._texts:
-            self._texts[sort] = [self.index.text[one.slug] for one in items]
-        texts = self._texts[sort]
-        # The longest word first, since it leaves the fewest for the others.
-        for word in sorted(set(words), key=len, reverse=True):
-            matches = [word in text for text in texts]
-            items, texts = list(compress(items, matches)), list(compress(texts, matches))
-        return items
+    def require_scores(self) -> None:
+        if self.is_pending:
+            detail = "The directory is being scored for the first time. Try again in a minute."
+            raise Problem(503, detail, headers={"Retry-After": "10"})
 
-    def behind(self, scores: Iterable[Scored]) -> list[Ranked]:
-        return [self.by_scored[scored] for scored in scores]
+    @property
+    def standings(self) -> Standings:
+        return _standings(self._site)
+
+    def order(self, sort: str) -> Numbers:
+        return self.standings.order(RECOMMENDED if sort == BY_SCORE else sort)
+
+    def groups(self, facet: str) -> Mapping[str, Group]:
+        return self.standings.groups(facet)
 
     def groups_of(self, slug: str, facet: str) -> list[Group]:
-        return [group for group in self.index.groups[facet].values() if slug in group.slugs]
+        own = memberships(self.one(self._site.listings.by_slug[slug]))
+        keys = {key_of(name) for its_facet, name, _ in own if its_facet == facet}
+        return [group for key in sorted(keys) if (group := self.groups(facet).get(key))]
+
+    @property
+    def size(self) -> int:
+        return sum(group.size for group in self.groups("type").values())
+
+    @property
+    def with_facts(self) -> int:
+        """The listings whose repository has been read from GitHub."""
+        return sum(group.size for group in self.groups("repository").values())
+
+    @property
+    def featured(self) -> list[Ranked]:
+        """The newest choice first."""
+        return _featured(self._site)
+
+    def entries_at(self, positions: Sequence[int]) -> list[Entry]:
+        """In the order given, less any that a newer census has dropped."""
+        site = self._site
+        if self.index and self.is_of_earlier_census:
+            slugs = slugs_at(site.connection, self.index.basis.snapshot_id, positions)
+            return site.listings.named(slugs)
+        return site.listings.at(positions)
+
+    def at(self, positions: Sequence[int]) -> list[Ranked]:
+        return self.ranked(self.entries_at(positions))
+
+    def batches(self, positions: Sequence[int]) -> Iterator[list[Ranked]]:
+        for start in range(0, len(positions), _BATCH):
+            yield self.at(positions[start : start + _BATCH])
+
+    def positions_of(self, slugs: Sequence[str]) -> dict[str, int]:
+        if not (self.index and slugs):
+            return {}
+        return positions_of(self._site.connection, self.index.basis.snapshot_id, slugs)
+
+    def one(self, entry: Entry) -> Ranked:
+        if entry.slug not in self._recent and self._site.static:  # its neighbours come next
+            self.ranked(self._site.listings.at(range(entry.position, entry.position + _BATCH)))
+        return self.ranked([entry])[0]
+
+    def ranked(self, entries: Sequence[Entry]) -> list[Ranked]:
+        site, index = self._site, self.index
+        if len(self._recent) > 4 * _BATCH:
+            self._recent.clear()
+        if new := [(x.slug, x.listing) for x in entries if x.slug not in self._recent]:
+            contexts, peaks = {}, index.peaks if index else {}
+            if index:
+                with index.store.read() as stored:
+                    contexts = contexts_of(stored, [slug for slug, _ in new])
+            found = rank_again(site.connection, new, contexts, peaks, site.do_not_list, self.as_of)
+            self._recent.update((one.slug, one) for one in with_feedback(found, _feedback(site)))
+        return [self._recent[entry.slug] for entry in entries]
+
+    def matches(self, search: str) -> Matches:
+        if self.index is None:
+            return Matches([], [])
+        with self.index.store.read() as stored:
+            found = matches_of(stored, self.index.basis.search_index, search)
+        # The index may still know an address that has just been withheld.
+        return found.by_name_only({position for position, _ in self.newly_withheld.addresses})
+
+    def called(self, name: str) -> list[Entry]:
+        """The listings with this name, in any case."""
+        if self.index is None:
+            return []
+        with self.index.store.read() as stored:
+            alike = self.index.basis.search_index.with_key(stored, name_key(name))
+        batches = (alike[start : start + _BATCH] for start in range(0, len(alike), _BATCH))
+        entries = (entry for batch in batches for entry in self.entries_at(batch))
+        return [x for x in entries if (x.listing.name or "").casefold() == name.casefold()]
+
+    @property
+    def newly_withheld(self) -> Withheld:
+        site, index = self._site, self.index
+        if index is None or index.basis.do_not_list == digest_of(site.do_not_list):
+            return Withheld()
+        return site.withheld(index.basis.snapshot_id)
+
+
+def catalog(site: Site) -> Catalog:
+    if catalog not in site.values:
+        site.values[catalog] = Catalog(site, current_index(site))
+    return cast(Catalog, site.values[catalog])
+
+
+def recommended(site: Site) -> Iterator[Entry]:
+    everything = catalog(site)
+    batches = everything.batches(everything.order(BY_SCORE))
+    return (site.listings.by_slug[one.slug] for batch in batches for one in batch)
 
 
 @kept()
-def _editorial(site: Site) -> tuple[int, dict[str, Marks]]:
-    return facts_revision(site.connection), all_marks(site.connection)
+def _marks(site: Site) -> dict[str, Marks]:
+    return all_marks(site.connection)
 
 
 @kept()
@@ -81,46 +161,27 @@ def _feedback(site: Site) -> Feedback:
     return all_feedback(site.connection)
 
 
-@kept(lambda site: (site.census_key, _editorial(site), labelled_at(site), site.now.date()))
-def _index(site: Site) -> Index:
-    shown = [(entry.slug, entry.listing) for entry in site.listings]
-    ranked = []
-    if site.snapshot:
-        today = site.now.date()
-        ranked = rank_stored(site.connection, site.snapshot, shown, site.do_not_list, today)
-    types = ((one.slug, one.scored.item.type) for one in ranked)
-    filed = ((slug, x.category, x.category) for slug, x in shown if x.category)
-    topics = ((slug, x.topic, x.topic) for slug, x in labels_by_slug(site).items() if x.topic)
-    read = [x.repository.facts_at for x in ranked if x.repository and x.repository.facts_at]
-    return Index(
-        ranked,
-        groups={
-            "type": grouped("type", ((slug, kind, wording.kind(kind)) for slug, kind in types)),
-            "category": grouped("category", filed),
-            "topic": grouped("topic", topics),
-            "client": grouped("client", _clients(ranked)),
-        },
-        text={
-            slug: f"{x.name or ''}\n{x.description or ''}\n{x.url or ''}".casefold()
-            for slug, x in shown
-        },
-        facts_from=(min(read).date(), max(read).date()) if read else None,
-        with_facts=len(read),
-    )
+def _all_inputs(site: Site) -> object:
+    return catalog(site).index, site.census_key, _marks(site), _feedback(site)
 
 
-@kept(lambda site: (_index(site), _feedback(site)))
-def catalog(site: Site) -> Catalog:
-    return Catalog(_index(site), _feedback(site), site.now.date())
+@kept(_all_inputs)
+def _standings(site: Site) -> Standings:
+    everything = catalog(site)
+    before = everything.index.inputs if everything.index else {}
+    now = inputs_of(_marks(site), _feedback(site))
+    slugs = [slug for slug in {*before, *now} if before.get(slug) != now.get(slug)]
+    hidden, changed = everything.newly_withheld.positions, {}
+    for start in range(0, len(slugs), _BATCH):
+        positions = everything.positions_of(some := slugs[start : start + _BATCH])
+        for one in everything.ranked(site.listings.named(some)):
+            if one.slug in positions and positions[one.slug] not in hidden:
+                changed[positions[one.slug]] = one
+    return Standings(everything.index, hidden, changed)
 
 
-def recommended(site: Site) -> Iterator[Entry]:
-    return (site.listings.by_slug[one.slug] for one in catalog(site).ordered(BY_SCORE))
-
-
-def _clients(ranked: Iterable[Ranked]) -> Iterator[tuple[str, str, str]]:
-    for one in ranked:
-        said = dict.fromkeys(clients_named_in(one.listing.description or ""), True)
-        for client, works in {**said, **one.marks.clients}.items():
-            if works:
-                yield one.slug, client, CLIENTS[client]
+@kept(_all_inputs)
+def _featured(site: Site) -> list[Ranked]:
+    slugs = [slug for slug, marks in _marks(site).items() if marks.featured_reason is not None]
+    chosen = (one for one in catalog(site).ranked(site.listings.named(slugs)) if one.is_featured)
+    return sorted(chosen, key=lambda one: str(one.marks.featured_at), reverse=True)

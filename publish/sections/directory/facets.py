@@ -1,15 +1,23 @@
 """The ways into the directory (type, category, topic and client), and their lists' addresses."""
 
 import re
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
 from typing import Final
 
-from scoring.quality.order import RECOMMENDED
+from common.words import counted
+from publish.web import wording
+from scoring.quality import formula
+from scoring.quality.clients import CLIENTS, clients_named_in
+from scoring.quality.order import RECOMMENDED, may_be_picked
+from storage.ranked import Ranked
+from storage.scores import Numbers
 
 FOLDERS: Final = {"type": "types", "category": "categories", "topic": "topics", "client": "clients"}
+OWN_FACETS: Final = ("client", "maker", "pick")  # those that marks and feedback can change
 
 
 @dataclass
@@ -17,7 +25,11 @@ class Group:
     facet: str
     key: str
     label: str
-    slugs: set[str] = field(default_factory=set)
+    positions: Numbers = field(default_factory=lambda: array("I"))  # in the scored snapshot
+
+    @property
+    def size(self) -> int:
+        return len(self.positions)
 
     def path(self, sort: str = RECOMMENDED, page: int = 1) -> str:
         return f"directory/{FOLDERS[self.facet]}/{self.key}/{sort}/{page}.html"
@@ -37,11 +49,47 @@ def key_of(name: str) -> str:
     return f"{key[:40]}-{digest}".lstrip("-").replace("--", "-")
 
 
-def grouped(facet: str, members: Iterable[tuple[str, str, str]]) -> dict[str, Group]:
-    """From (slug, name, label) to the groups by key, the largest first."""
+def memberships(one: Ranked) -> Iterator[tuple[str, str, str]]:
+    """The facet, name and label of each group that a listing's ranking puts it in."""
+    scored, listing = one.scored, one.listing
+    yield "type", scored.item.type, wording.kind(scored.item.type)
+    if listing.category:
+        yield "category", listing.category, listing.category
+    said = dict.fromkeys(clients_named_in(listing.description or ""), True)
+    for client, works in {**said, **one.marks.clients}.items():
+        if works:
+            yield "client", client, CLIENTS[client]
+    yield "maker", "official" if scored.item.official else "community", ""
+    yield "maintenance", scored.maintenance_label, ""
+    for slot in formula.BEST_FOR:
+        if may_be_picked(slot, scored):
+            yield "pick", slot, ""
+
+
+def labels_of_row(one: Ranked) -> list[tuple[str, str]]:
+    """Each with its CSS class. Unknown maintenance is the usual case, so a row does not say it."""
+    item, maintenance = one.scored.item, one.scored.maintenance_label
+    labels = [(wording.kind(item.type), "")]
+    labels.append(("Maker: Official", "chip accent") if item.official else ("Maker: Community", ""))
+    if maintenance != "Unknown":
+        is_poor = maintenance in ("Archived", "Stale")
+        labels.append((f"Maintenance: {maintenance}", "chip warn" if is_poor else ""))
+    if item.registry == "deprecated":
+        labels.append(("Deprecated", "chip warn"))
+    if item.stars is not None:
+        labels.append((counted(item.stars, "star"), ""))
+    return labels
+
+
+def grouped(facet: str, members: Iterable[tuple[int, str, str]]) -> dict[str, Group]:
+    """From (position, name, label) to the groups by key."""
     groups: dict[str, Group] = {}
-    for slug, name, label in members:
-        if (key := key_of(name)) not in groups:
-            groups[key] = Group(facet, key, label)
-        groups[key].slugs.add(slug)
-    return dict(sorted(groups.items(), key=lambda pair: (-len(pair[1].slugs), pair[0])))
+    for position, name, label in members:
+        join(groups, facet, position, name, label)
+    return groups
+
+
+def join(groups: dict[str, Group], facet: str, position: int, name: str, label: str) -> None:
+    if (key := key_of(name)) not in groups:
+        groups[key] = Group(facet, key, label)
+    groups[key].positions.append(position)

@@ -1,17 +1,22 @@
 """From what a visitor asked for to a page of listings, the same for the site and the API."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from itertools import compress, islice, tee
 from math import ceil
-from typing import Final, Self
+from operator import not_
+from typing import Final, Self, cast
 
-from prober.outcomes import Outcome, UrlClass
+from prober.outcomes import Outcome, State, UrlClass
+from prober.urls import MAX_URL_LENGTH
 from publish.sections.directory.catalog import BY_SCORE, Catalog, catalog
 from publish.sections.directory.facets import FOLDERS, Group, key_of
+from publish.sections.directory.standings import Mask, among, marked
 from publish.web.parameters import Asked, Choice, Text, Whole
-from publish.web.site import Site, kept
+from publish.web.site import Site
 from scoring.quality import formula, order
 from scoring.quality.order import RECOMMENDED, Pick
+from scoring.quality.score import Scored
 from storage.ranked import Ranked
 
 PAGE_SIZE: Final = 50
@@ -23,7 +28,11 @@ SORTS: Final = {
 SORT: Final = Choice("sort", tuple(SORTS), "`score` moves and leaves out nothing.", RECOMMENDED)
 PAGE: Final = Whole("page", "Counts from 1.", 1)
 FILTERS: Final = (
-    Text("q", "Words that must all be in the name, description or URL."),
+    Text(
+        "q",
+        "Any of a listing's addresses, or words that must all be there. Quote a phrase.",
+        longest=MAX_URL_LENGTH,
+    ),
     Text("type", "Such as mcp_server or agent_skill."),
     Text("category", "A category that a source gave."),
     Text("topic", "A topic, model-labelled."),
@@ -32,9 +41,11 @@ FILTERS: Final = (
     Choice("maintenance", ("active", "slow", "stale", "archived", "unknown")),
     Choice("url_class", [member.value for member in UrlClass]),
     Choice("outcome", [member.value for member in Outcome], "Of the URL's latest check."),
+    Choice("state", [member.value for member in State], "Of the URL's latest check."),
 )
 _SKILLS: Final = ("agent_skill", "skill")
-_LISTS_KEPT: Final = 256
+_CANDIDATES_READ: Final = 4  # at a time, for a pick
+_LAST_TIER: Final = 255
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,7 @@ class Query:
     maintenance: str | None = None
     url_class: str | None = None
     outcome: str | None = None
+    state: str | None = None
 
     @classmethod
     def of(cls, asked: Asked) -> Self:
@@ -63,28 +75,72 @@ class Query:
 
 @dataclass(frozen=True)
 class Found:
-    """A whole list."""
+    """A whole list. Only the page that is asked for is read."""
 
-    items: list[Ranked]
-    rule: str  # "strict", "spread" or "capped"
-    left_out: int  # by the cap
-    picks: list[tuple[Pick, Ranked]]  # these two go above the first page only
-    pinned: list[Ranked]
+    catalog: Catalog
+    query: Query
+    items: Sequence[int]  # positions
+    rule: str = "strict"  # or "spread" or "capped"
+    left_out: int = 0  # by the cap
+    are_neighbours: bool = False  # of an address that no listing has
 
     def pages(self, size: int = PAGE_SIZE) -> int:
         return max(1, ceil(len(self.items) / size))
 
     def page(self, number: int, size: int = PAGE_SIZE) -> list[Ranked]:
-        return self.items[(number - 1) * size : number * size]
+        return self.catalog.at(self.items[(number - 1) * size : number * size])
+
+    @property
+    def picks(self) -> list[tuple[Pick, Ranked]]:
+        """They go above the first page only, like the pinned ones."""
+        if self.query.sort != RECOMMENDED or self.query.narrowed_by - {"type"}:
+            return []
+        behind: dict[Scored, Ranked] = {}
+        chosen = order.picks(lambda slot: cast(Sequence[Scored], _Candidates(self, slot, behind)))
+        return [(pick, behind[pick.scored]) for pick in chosen]
+
+    @property
+    def pinned(self) -> list[Ranked]:
+        if self.rule != "capped" or self.query.client or not (featured := self.catalog.featured):
+            return []
+        mask = _mask(self.catalog, self.query)
+        positions = self.catalog.positions_of([one.slug for one in featured])
+        inside = [one for one in featured if mask and mask[positions.get(one.slug, 0)]]
+        return inside[: formula.FEATURED_IN_CATEGORY]
+
+
+@dataclass(frozen=True)
+class _Candidates:
+    """As much of a sequence as `order.picks` uses: a list's length, and its likely items."""
+
+    found: Found
+    slot: str
+    behind: dict[Scored, Ranked]
+
+    def __len__(self) -> int:
+        return len(self.found.items)
+
+    def __iter__(self) -> Iterator[Scored]:
+        everything = self.found.catalog
+        mask = _mask(everything, self.found.query, everything.standings.mask("pick", self.slot))
+        remaining = iter(_ordered(everything, self.slot, mask))
+        while some := list(islice(remaining, _CANDIDATES_READ)):
+            known = {one.slug: one for one in self.behind.values()}  # an item is picked only once
+            for one in everything.at(some):
+                one = known.get(one.slug, one)
+                self.behind[one.scored] = one
+                yield one.scored
 
 
 def find(site: Site, query: Query) -> Found:
-    lists = _lists(site)
-    if (found := lists.get(query)) is None:
-        if len(lists) >= _LISTS_KEPT:
-            lists.clear()
-        found = lists[query] = _arrange(site, query)
-    return found
+    """An export asks for one list many times running, so the last few are remembered."""
+    recent: dict[Query, Found] = site.values.setdefault(find, {})
+    if query not in recent:
+        if len(recent) > len(SORTS):
+            recent.clear()
+        catalog(site).require_scores()
+        recent[query] = _search(catalog(site), query) if query.q else _arrange(catalog(site), query)
+    return recent[query]
 
 
 def of_group(group: Group, sort: str = RECOMMENDED) -> Query:
@@ -93,65 +149,55 @@ def of_group(group: Group, sort: str = RECOMMENDED) -> Query:
 
 def top(site: Site, count: int, query: Query | None = None) -> list[Ranked]:
     """The head of a default list, under the cap on each repository."""
-    scores = (one.scored for one in find(site, query or Query()).items)
-    return catalog(site).behind(order.capped(scores, count))
-
-
-@kept(lambda site: (catalog(site), site.cycles))
-def _lists(site: Site) -> dict[Query, Found]:
-    return {}
-
-
-def _arrange(site: Site, query: Query) -> Found:
-    everything, narrowed_by = catalog(site), query.narrowed_by
-    items = _matching(site, query, query.sort)
-    if query.sort != RECOMMENDED:
-        return Found(items, "strict", 0, [], [])
-    if narrowed_by in ({"category"}, {"topic"}, {"client"}):
-        best = everything.behind(order.capped(one.scored for one in items))
-        return Found(best, "capped", len(items) - len(best), [], _pinned(everything, query))
-    if narrowed_by - {"type"}:
-        return Found(items, "strict", 0, [], [])
-    chosen = order.picks(lambda sort: [one.scored for one in _matching(site, query, sort)])
-    picks = [(pick, everything.by_scored[pick.scored]) for pick in chosen]
-    if query.type in _SKILLS:
-        spread = everything.behind(order.spread(one.scored for one in items))
-        return Found(spread, "spread", 0, picks, [])
-    return Found(items, "strict", 0, picks, [])
-
-
-def _pinned(everything: Catalog, query: Query) -> list[Ranked]:
-    groups = everything.index.groups
-    group = groups["category"].get(query.category or "") or groups["topic"].get(query.topic or "")
-    featured = [one for one in everything.featured if group and one.slug in group.slugs]
-    return featured[: formula.FEATURED_IN_CATEGORY]
-
-
-def _matching(site: Site, query: Query, sort: str) -> list[Ranked]:
     everything = catalog(site)
-    words = (query.q or "").casefold().split()
-    items = everything.searched(sort, words) if words else everything.ordered(sort)
-    for facet in FOLDERS:
-        if key := getattr(query, facet):
-            group = everything.index.groups[facet].get(key)
-            items = [one for one in items if one.slug in group.slugs] if group else []
-    for test in _tests(site, query):
-        items = list(filter(test, items))
-    return items
+    items, again = tee(_ordered(everything, RECOMMENDED, _mask(everything, query or Query())))
+    best = compress(items, map(not_, _surplus(everything, again)))
+    return everything.at(list(islice(best, count)))
 
 
-def _tests(site: Site, query: Query) -> Iterator[Callable[[Ranked], bool]]:
-    entries = site.listings.by_slug
+def _arrange(everything: Catalog, query: Query) -> Found:
+    narrowed_by, mask = query.narrowed_by, _mask(everything, query)
+    items = (
+        everything.order(query.sort)
+        if mask is None
+        else list(_ordered(everything, query.sort, mask))
+    )
+    is_capped = narrowed_by in ({"category"}, {"topic"}, {"client"})
+    is_spread = narrowed_by == {"type"} and query.type in _SKILLS
+    if query.sort != RECOMMENDED or not (is_capped or is_spread):
+        return Found(everything, query, items)
+    surplus = list(_surplus(everything, items))
+    best = list(compress(items, map(not_, surplus)))
+    if is_capped:
+        return Found(everything, query, best, "capped", len(items) - len(best))
+    return Found(everything, query, [*best, *compress(items, surplus)], "spread")
 
-    def had_outcome(one: Ranked) -> bool:
-        check = site.latest_checks.get(entries[one.slug].ring)
-        return check is not None and check.outcome == query.outcome
 
-    if query.maker:
-        yield lambda one: one.scored.item.official == (query.maker == "official")
-    if query.maintenance:
-        yield lambda one: one.scored.maintenance_label.lower() == query.maintenance
-    if query.url_class:
-        yield lambda one: entries[one.slug].url_class == query.url_class
-    if query.outcome:
-        yield had_outcome
+def _search(everything: Catalog, query: Query) -> Found:
+    """The closest matches come first, unless a sort was chosen."""
+    matches, tiers = everything.matches(query.q or ""), bytearray(everything.standings.span)
+    found = [tier for tier in matches.tiers if tier]
+    for number, tier in reversed(list(enumerate(found, 1))):
+        marked(tiers, tier, min(number, _LAST_TIER))
+    items = list(_ordered(everything, query.sort, _mask(everything, query, tiers))) if found else []
+    if query.sort == RECOMMENDED and found[1:]:
+        items.sort(key=tiers.__getitem__)
+    return Found(everything, query, items, are_neighbours=matches.are_neighbours)
+
+
+def _ordered(everything: Catalog, sort: str, mask: Mask | None) -> Iterable[int]:
+    return everything.order(sort) if mask is None else among(everything.order(sort), mask)
+
+
+def _surplus(everything: Catalog, items: Iterable[int]) -> Iterator[bool]:
+    return order.surplus(map(everything.standings.repositories.__getitem__, items))
+
+
+def _mask(everything: Catalog, query: Query, within: Mask | None = None) -> Mask | None:
+    """The listings that pass every filter but the search. None for all."""
+    for facet in query.narrowed_by - {"q"}:
+        mask: Mask = everything.standings.mask(facet, getattr(query, facet))
+        if within is not None:  # both at once, as large numbers, with 255 for each 1
+            mask = (int.from_bytes(mask) * 255 & int.from_bytes(within)).to_bytes(len(mask))
+        within = mask
+    return within

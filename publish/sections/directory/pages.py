@@ -30,7 +30,8 @@ def page_of(template: str, site: Site, **variables: Any) -> Page:
 
 @section.get("directory/index.html")
 def overview(site: Site, asked: Asked) -> Page:
-    types = catalog(site).index.groups["type"].values()
+    catalog(site).require_scores()
+    types = catalog(site).groups("type").values()
     tops = [(group, lists.top(site, _TOP_OF_A_TYPE, of_group(group))) for group in types]
     return page_of("index", site, tops=tops)
 
@@ -44,7 +45,7 @@ def search(site: Site, asked: Asked) -> Page:
         "search",
         site,
         query=query,
-        options=_options(site),
+        options=filter_options(site),
         href=lambda page: with_query("search.html", {**given, "page": page}),
         **_paged(found, query.sort, asked["page"], found.pages()),
     )
@@ -62,20 +63,19 @@ def how_we_rank(site: Site, asked: Asked) -> Page:
 
 @section.get("directory/about.html")
 def about(site: Site, asked: Asked) -> Page:
-    named: dict[str | None, int] = {}
-    for entry in site.listings:
-        named[entry.listing.source] = named.get(entry.listing.source, 0) + 1
+    catalog(site).require_scores()
+    named = {group.label or None: group.size for group in catalog(site).groups("source").values()}
     described = {each["name"]: each for each in site.snapshot.sources} if site.snapshot else {}
     names = sorted({*named, *described}, key=lambda name: (-named.get(name, 0), name or ""))
     sources = [(name, named.get(name, 0), described.get(name, {})) for name in names]
     return page_of("about", site, sources=sources)
 
 
-def _options(site: Site) -> dict[str, list[tuple[str, str]]]:
+def filter_options(site: Site) -> dict[str, list[tuple[str, str]]]:
     """For each filter, its values and their labels."""
     options = {
-        facet: [(group.key, group.label) for group in groups.values()]
-        for facet, groups in catalog(site).index.groups.items()
+        facet: [(group.key, group.label) for group in catalog(site).groups(facet).values()]
+        for facet in FOLDERS
     }
     for each in lists.FILTERS:
         if isinstance(each, Choice):
@@ -99,7 +99,7 @@ def _paged(found: Found, sort: str, page: int, pages: int) -> dict[str, Any]:
 
 def _sorts_of(site: Site, group: Group) -> dict[str, str]:
     """Those that can give another order."""
-    if len(group.slugs) == 1:
+    if group.size == 1:
         return {RECOMMENDED: SORTS[RECOMMENDED]}
     found = find(site, of_group(group))
     rearranged = found.rule == "spread" or found.left_out
@@ -114,7 +114,8 @@ def _pages_of(site: Site, group: Group, sort: str) -> int:
 
 def _list_view(facet: str) -> Callable[[Site, Asked], Page]:
     def view(site: Site, asked: Asked) -> Page:
-        group, sort = catalog(site).index.groups[facet].get(asked["key"]), asked["sort"]
+        catalog(site).require_scores()
+        group, sort = catalog(site).groups(facet).get(asked["key"]), asked["sort"]
         if group is None:
             raise Problem(404, f"No listing has that {facet}.")
         paged = _paged(
@@ -128,7 +129,7 @@ def _list_view(facet: str) -> Callable[[Site, Asked], Page]:
 
 def _list_files(facet: str) -> Callable[[Site], Iterator[dict[str, Any]]]:
     def files(site: Site) -> Iterator[dict[str, Any]]:
-        for group in catalog(site).index.groups[facet].values():
+        for group in catalog(site).groups(facet).values():
             for sort in _sorts_of(site, group):
                 for page in range(1, _pages_of(site, group, sort) + 1):
                     yield {"key": group.key, "sort": sort, "page": page}

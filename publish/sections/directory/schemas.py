@@ -1,81 +1,177 @@
-"""The directory's part of the OpenAPI document."""
+"""The directory's public documents."""
 
-from typing import Any, Final
+from typing import Annotated, Any, Final, NotRequired, TypedDict
 
-from publish.web.openapi import COUNT, TEXT, array, nullable, record, ref
+from msgspec import Meta
+
+from common.documents import Count, Day, Time, about, one_of
+from prober.outcomes import Role
+from publish.web.openapi import schemas_of
 from scoring.quality import formula
-from scoring.quality.item import RATING_AREAS
 
 MEMBER_PATTERN: Final = "^[A-Za-z0-9_+/=|-]{1,128}$"  # no e-mail or IP address fits
-_SCORE: Final = {"type": "number", "minimum": 0, "maximum": 100}
-_MARK: Final = {"type": "integer", "minimum": 1, "maximum": 5}
-_MEAN: Final = {"type": "number", "minimum": 1, "maximum": 5}
-_YES_NO: Final = {"type": "boolean"}
-_CLOSED: Final = {"additionalProperties": False}
-_CHECK: Final = record({"outcome": TEXT, "reason": TEXT, "checked_at": nullable(TEXT)})
-_RATINGS: Final = record({"count": COUNT, **dict.fromkeys(RATING_AREAS, _MEAN)})
-_REPORTS: Final = record(
-    {"networks": COUNT, "installed": COUNT, "worked": COUNT, "ease": _MEAN, "satisfaction": _MEAN}
-)
+_Score = Annotated[float, Meta(ge=0, le=100)]
+_Mark = Annotated[int, Meta(ge=1, le=5)]
+_Mean = Annotated[float, Meta(ge=1, le=5)]
+_UrlId = Annotated[str | None, about("As in every result. Null if the URL cannot be checked.")]
 
+
+def _each_of(names: Any) -> Meta:
+    return Meta(extra_json_schema={"required": list(names)})
+
+
+class ListedAddressDocument(TypedDict):
+    """An address that a listing's source declares."""
+
+    role: Annotated[str, one_of(Role)]
+    url: str
+    url_id: _UrlId
+
+
+class LatestCheckDocument(TypedDict):
+    """The newest published check of a listing's `url`."""
+
+    outcome: str
+    reason: str
+    checked_at: Time | None
+    state: str | None
+
+
+class RatingMeansDocument(TypedDict):
+    """What people said."""
+
+    count: Count
+    usefulness: _Mean
+    setup: _Mean
+    documentation: _Mean
+    reliability: _Mean
+
+
+class ReportTotalsDocument(TypedDict):
+    """What agents said, counting each network once."""
+
+    networks: Count
+    installed: Count
+    ease: _Mean | None
+    satisfaction: _Mean | None
+    worked: Count | None
+
+
+class RankedListingDocument(TypedDict):
+    """A listing with its scores."""
+
+    id: str
+    name: str | None
+    score: _Score
+    parts: Annotated[dict[str, _Score], _each_of(formula.PARTS)]
+    penalties: list[Annotated[str, one_of(formula.PENALTIES)]]
+    maintenance_label: str
+    best_for: Annotated[dict[str, _Score], _each_of(formula.BEST_FOR)]
+    description: str | None
+    url: str | None
+    type: str
+    category: str | None
+    topic: str | None
+    topic_model: str | None
+    page: Annotated[str, about("From the top of the site.")]
+    official: bool
+    official_rule: str | None
+    featured: str | None
+    clients: list[str]
+    repository: str | None
+    stars: Count | None
+    repository_read_on: Day | None
+    ratings: RatingMeansDocument | None
+    reports: ReportTotalsDocument | None
+    latest_check: LatestCheckDocument | None
+    url_id: _UrlId
+    addresses: list[ListedAddressDocument]
+
+
+class DatedDocument(TypedDict):
+    formula_version: Count
+    as_of: Day
+
+
+class ExplainedListingDocument(RankedListingDocument, DatedDocument):
+    """A listing with the facts and signals behind its scores."""
+
+    facts: dict[str, Any]
+    most_of_type: dict[str, Count]
+    signals: dict[str, float]
+
+
+class PickDocument(TypedDict):
+    """The best listing for one kind of user."""
+
+    slot: str
+    reasons: list[str]
+    item: RankedListingDocument
+
+
+class RankedListDocument(DatedDocument):
+    """One page of a list."""
+
+    total: Count
+    left_out: Count
+    page: Count
+    pages: Count
+    order: Annotated[str, one_of(("strict", "spread", "capped"))]
+    picks: list[PickDocument]
+    pinned: list[RankedListingDocument]
+    items: list[RankedListingDocument]
+    same_site_only: Annotated[
+        bool, about("No listing has the address in `q`, and the items only share its site.")
+    ]
+
+
+class FeaturedDocument(DatedDocument):
+    """The editors' choices, newest first."""
+
+    items: list[RankedListingDocument]
+
+
+class RankingItemDocument(TypedDict):
+    """Its other keys are the known facts, named as in the file that `observatory rank` reads."""
+
+    id: str
+    score: _Score
+    name: str
+    type: str
+
+
+class RankingItemsDocument(DatedDocument):
+    """Every listing, the best first."""
+
+    items: list[RankingItemDocument]
+
+
+class RatingDocument(TypedDict):
+    """One member's rating of a listing."""
+
+    member: Annotated[str, Meta(pattern=MEMBER_PATTERN)]
+    usefulness: _Mark
+    setup: _Mark
+    documentation: _Mark
+    reliability: _Mark
+
+
+class AgentReportDocument(TypedDict):
+    """One agent's report on a listing."""
+
+    installed: bool
+    worked: bool
+    ease: NotRequired[_Mark | None]
+    satisfaction: NotRequired[_Mark | None]
+
+
+_SENT: Final = schemas_of(RatingDocument, AgentReportDocument)
 COMPONENTS: Final[dict[str, dict[str, Any]]] = {
     "schemas": {
-        "RankedListing": record(
-            {
-                "id": TEXT,
-                **dict.fromkeys(("name", "description", "url", "category"), nullable(TEXT)),
-                **dict.fromkeys(("topic", "topic_model"), nullable(TEXT)),
-                "type": TEXT,
-                "page": TEXT,
-                "score": _SCORE,
-                "parts": record(dict.fromkeys(formula.PARTS, _SCORE)),
-                "penalties": array({"enum": list(formula.PENALTIES)}),
-                "best_for": record(dict.fromkeys(formula.BEST_FOR, _SCORE)),
-                "maintenance_label": TEXT,
-                "official": _YES_NO,
-                "official_rule": nullable(TEXT),
-                "featured": nullable(TEXT),
-                "clients": array(TEXT),
-                "repository": nullable(TEXT),
-                "stars": nullable(COUNT),
-                "repository_read_on": nullable(TEXT),
-                "ratings": nullable(_RATINGS),
-                "reports": nullable(_REPORTS),
-                "latest_check": nullable(_CHECK),
-            }
+        **schemas_of(
+            RankedListDocument, ExplainedListingDocument, FeaturedDocument, RankingItemsDocument
         ),
-        "RankedList": record(
-            {
-                "formula_version": COUNT,
-                "as_of": TEXT,
-                **dict.fromkeys(("total", "left_out", "page", "pages"), COUNT),
-                "order": {"enum": ["strict", "spread", "capped"]},
-                "picks": array(
-                    record({"slot": TEXT, "reasons": array(TEXT), "item": ref("RankedListing")})
-                ),
-                "pinned": array(ref("RankedListing")),
-                "items": array(ref("RankedListing")),
-            }
-        ),
-        "Rating": {
-            **record(
-                {
-                    "member": {"type": "string", "pattern": MEMBER_PATTERN},
-                    **dict.fromkeys(RATING_AREAS, _MARK),
-                }
-            ),
-            **_CLOSED,
-        },
-        "AgentReport": {
-            **record(
-                {
-                    **dict.fromkeys(("installed", "worked"), _YES_NO),
-                    **dict.fromkeys(("ease", "satisfaction"), nullable(_MARK)),
-                },
-                optional=("ease", "satisfaction"),
-            ),
-            **_CLOSED,
-        },
+        **{name: {**schema, "additionalProperties": False} for name, schema in _SENT.items()},
     },
     "securitySchemes": {"ratingsToken": {"type": "http", "scheme": "bearer"}},
 }

@@ -107,7 +107,7 @@ def _same(*secrets: str) -> bool:
 
 
 def _slug(site: Site, submission: Submission) -> str:
-    if (entry := site.listings.by_slug.get(submission.asked["id"])) is None:
+    if (entry := site.listing(submission.asked["id"])) is None:
         raise Problem(404, "No listing has that id.", parameter="id")
     return entry.slug
 

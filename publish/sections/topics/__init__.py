@@ -1,6 +1,5 @@
 """The directory by topic, as a model classifies it."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 from census.labelling.content import LABEL_NOTICE
@@ -9,7 +8,7 @@ from publish.web.documents import Page
 from publish.web.listings import Entry
 from publish.web.parameters import Asked
 from publish.web.section import Link, Section
-from publish.web.site import Site, kept
+from publish.web.site import Site
 
 section = Section(Link("Topics", "topics/index.html", order=40, in_header=False))
 
@@ -23,16 +22,23 @@ class Breakdown:
     unlabelled: int
     models: list[str]
 
+    @property
+    def total(self) -> int:
+        return sum(count for _, count in self.topics) + self.unsure + self.unlabelled
 
-@kept(lambda site: (site.census_key, labelled_at(site)))
+
 def _breakdown(site: Site) -> Breakdown:
-    labels = labels_by_slug(site).values()
-    counts = Counter(label.topic for label in labels if label.topic)
+    from publish.sections.directory.catalog import catalog  # as below
+
+    everything = catalog(site)
+    topics = [(group.label, group.size) for group in everything.groups("topic").values()]
+    models = everything.groups("model").values()
+    labelled = sum(group.size for group in models)
     return Breakdown(
-        topics=sorted(counts.items(), key=lambda pair: (-pair[1], pair[0])),
-        unsure=len(labels) - counts.total(),
-        unlabelled=len(site.listings) - len(labels),
-        models=sorted({label.model for label in labels}),
+        topics=sorted(topics, key=lambda pair: (-pair[1], pair[0])),
+        unsure=labelled - sum(count for _, count in topics),
+        unlabelled=everything.size - labelled,
+        models=sorted(group.label for group in models),
     )
 
 

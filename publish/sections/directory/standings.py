@@ -1,0 +1,103 @@
+"""The order and the groups of all listings, as positions in the snapshot that was scored."""
+
+from array import array
+from bisect import insort
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from datetime import date
+from itertools import compress
+
+from sqlalchemy import Connection
+
+from publish.sections.directory.facets import OWN_FACETS, Group, grouped, memberships
+from publish.sections.directory.scoring import Summary, points_of
+from scoring.quality.signals import Peaks
+from storage.database import Database
+from storage.ranked import Ranked
+from storage.scores import Numbers, scored_inputs, stored_columns, stored_groups
+
+Mask = bytes | bytearray  # by position: 0 for a listing that is left out
+
+
+class Index:
+    """One stored set of scores. It never changes, and takes about 80 bytes a listing."""
+
+    def __init__(self, store: Database, connection: Connection, summary: Summary) -> None:
+        self.store, self.basis = store, summary.basis
+        self.as_of = date.fromisoformat(summary.basis.day)
+        self.facts_from = summary.facts_from
+        self.peaks = {kind: Peaks(*most) for kind, most in summary.peaks.items()}
+        self.inputs = scored_inputs(connection)
+        self.columns = stored_columns(connection)
+        self.groups: defaultdict[str, dict[str, Group]] = defaultdict(dict)
+        for facet, key, label, positions in stored_groups(connection):
+            self.groups[facet][key] = Group(facet, key, label, positions)
+
+
+class Standings:
+    """The stored scores, less what has been withheld since, and with what has been rated since."""
+
+    def __init__(
+        self, index: Index | None, hidden: Collection[int], changed: Mapping[int, Ranked]
+    ) -> None:
+        self._columns = index.columns if index else defaultdict(lambda: array("I"))
+        self._stored_groups = index.groups if index else {}
+        self._hidden, self._changed = hidden, changed
+        self._orders: dict[str, Numbers] = {}
+        self._groups: dict[str, dict[str, Group]] = {}
+        self.repositories = self._columns["repository"]  # equal for listings of one; 0 for none
+        self.span = len(self.repositories)  # the length of a mask
+
+    def order(self, sort: str) -> Numbers:
+        """Every listing, in the strict order of a sort."""
+        if sort not in self._orders:
+            order = self._without(self._columns[f"order {sort}"], [*self._hidden, *self._changed])
+            points, ties = self._columns[f"points {sort}"][:], self._columns["tie"]
+            for position, one in self._changed.items():
+                points[position] = points_of(one.scored, sort)
+                insort(order, position, key=lambda other: (-points[other], ties[other]))
+            self._orders[sort] = order
+        return self._orders[sort]
+
+    def groups(self, facet: str) -> Mapping[str, Group]:
+        """By key, the largest first."""
+        if facet not in self._groups:
+            changed = self._changed if facet in OWN_FACETS else {}
+            joined = (
+                (position, name, label)
+                for position, one in changed.items()
+                for its_facet, name, label in memberships(one)
+                if its_facet == facet
+            )
+            groups, kept = grouped(facet, joined), self._all_but([*self._hidden, *changed])
+            for key, stored in self._stored_groups.get(facet, {}).items():
+                positions = array("I", among(stored.positions, kept)) if kept else stored.positions
+                if key in groups:
+                    positions = positions + groups[key].positions
+                groups[key] = Group(facet, key, stored.label, positions)
+            largest = sorted(groups.values(), key=lambda group: (-group.size, group.key))
+            self._groups[facet] = {group.key: group for group in largest if group.size}
+        return self._groups[facet]
+
+    def mask(self, facet: str, key: str) -> bytearray:
+        group = self.groups(facet).get(key)
+        return marked(bytearray(self.span), group.positions if group else (), 1)
+
+    def _without(self, positions: Numbers, unwanted: Collection[int]) -> Numbers:
+        return (
+            array("I", among(positions, kept)) if (kept := self._all_but(unwanted)) else positions
+        )
+
+    def _all_but(self, unwanted: Collection[int]) -> Mask | None:
+        return marked(bytearray([1]) * self.span, unwanted, 0) if unwanted else None
+
+
+def marked(mask: bytearray, positions: Iterable[int], value: int) -> bytearray:
+    for position in positions:
+        mask[position] = value
+    return mask
+
+
+def among(positions: Collection[int], mask: Mask) -> Iterable[int]:
+    """Lazily, and in their order."""
+    return compress(positions, map(mask.__getitem__, positions))
