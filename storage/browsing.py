@@ -14,6 +14,7 @@ from storage.cycles import PUBLISHED, Cycle, Status
 from storage.database import Database, DatabaseAway
 from storage.results import RESULT_FIELDS, iso
 from storage.tables import cycles, listings, results, urls
+from storage.withheld import emptied_hosts, withheld_rings
 
 Index("results_by_host", results.c.host, results.c.ring, results.c.cycle_id)
 
@@ -216,13 +217,6 @@ def with_emptied_hosts(
         return removed
     tops = (found["top_host"] for found in tally["classes"].values())
     named = {top["host"] for top in tops if top}.union(*tally["cut_short"].values())
-    listed = (listings.c.snapshot_id == cycle.snapshot_id) & (listings.c.ring == results.c.ring)
-    query = select(*listings.c["name", "url"]).join(results, listed).execution_options(yield_per=20)
-
-    def is_emptied(host: str) -> bool:
-        sampled = query.where(results.c.cycle_id == cycle.id, results.c.host == host)
-        with connection.execute(sampled) as rows:
-            return all(removed.blocks_listing(name, url) for name, url in rows)
-
-    emptied = sorted(filter(is_emptied, named))
+    withheld = withheld_rings(connection, cycle.snapshot_id, removed)
+    emptied = emptied_hosts(connection, cycle.id, named, withheld)
     return DoNotList([*removed.entries, *emptied]) if emptied else removed

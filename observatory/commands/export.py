@@ -1,13 +1,13 @@
 """`observatory export`."""
 
 import signal
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from common.errors import ObservatoryError
+from observatory.terminal.progress import progress_line
 from publish.web.export import export_site
 from storage.database import open_database
 
@@ -26,12 +26,13 @@ def export(
 ) -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the draft is cleared away
     try:
-        exported = export_site(open_database(), folder, progress=_show, compact=compact)
+        with progress_line() as show:
+            exported = export_site(
+                open_database(),
+                folder,
+                progress=lambda files: show(f"{files:,} files written"),
+                compact=compact,
+            )
     except KeyboardInterrupt:
         raise ObservatoryError(f"stopped; nothing in {folder} is half-written") from None
     print(f"Exported {exported.files:,} files. Open {exported.index.as_uri()}")
-
-
-def _show(files: int) -> None:
-    if files % 250 == 0 and sys.stderr.isatty():
-        print(f"{files:,} files written", end="\r", file=sys.stderr, flush=True)

@@ -2,13 +2,13 @@
 
 import csv
 import io
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from http import HTTPStatus
 from itertools import islice
 from typing import Any, Final
 
+from common.documents import json_text
 from common.text import csv_cell
 
 HTML: Final = "text/html; charset=utf-8"
@@ -78,9 +78,7 @@ class Problem(Exception):
 
 
 def json_bytes(data: object) -> bytes:
-    """JSON that stays data even when it is pasted into a script element."""
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
-    return text.replace("<", "\\u003c").replace(">", "\\u003e").encode() + b"\n"
+    return json_text(data).encode() + b"\n"
 
 
 def as_json(data: object, status: int = 200) -> Document:

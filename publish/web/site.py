@@ -198,7 +198,7 @@ class Site:
 
     @_Once
     def latest_checks(self) -> Mapping[int | None, Check]:
-        """By `Entry.ring`: each URL's newest published result."""
+        """Each URL's newest published result. It reads them all, so a view uses `checks_of`."""
         found = self.publisher.keep(
             "latest checks", self.cycles, lambda: browsing.latest_checks(self.connection)
         )

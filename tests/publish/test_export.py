@@ -21,6 +21,7 @@ from tests.publish.support import publisher, serving, store_census, store_cycle,
 
 HOSTILE = """"'></title></script><script>alert(1)</script><img src=x onerror=alert(1)>{{ 7*7 }}"""
 FORMULA = "=1+1"
+ADDRESS = "https://observatory.test/"
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +41,7 @@ def exported(tmp_path_factory):
         withdraw(database, store_cycle(database), HOSTILE)
         store_cycle(database)
         store_cycle(database)
-        export_site(database, folder / "site", publisher=publisher())
+        export_site(database, folder / "site", publisher=publisher(site_url=ADDRESS))
         yield database, folder / "site"
 
 
@@ -85,16 +86,15 @@ def test_it_stays_text_in_json_csv_and_svg(exported):
         hostile, _, formula, *_ = csv.DictReader(file)
     assert hostile["name"] == HOSTILE
     assert {formula[name] for name in ("id", "url", "name")} == {f"'{FORMULA}"}
-    tags = {
-        x.tag.partition("}")[2] for f in site.glob("badge/*") for x in ElementTree.parse(f).iter()
-    }
+    badges = map(ElementTree.parse, site.glob("badge/**/*.svg"))
+    tags = {x.tag.partition("}")[2] for badge in badges for x in badge.iter()}
     assert tags == {"svg", "title", "rect", "text"}
 
 
 async def test_the_server_and_the_export_give_the_same_bytes(exported, pages):
     database, site = exported
-    listing = next(name for name in pages if name.startswith("listings/"))
-    async with serving(database) as client:
+    listing = next(x for x in pages if x.startswith("listings/") and "Scripted" in pages[x].text)
+    async with serving(database, site_url=ADDRESS) as client:
         for name in (
             *("index.html", "trends.html", "methodology.html", "cycles/1.html", listing),
             *("api/v1/latest.json", "api/v1/cycles.json", "api/v1/cycles/2.json"),

@@ -51,6 +51,11 @@ class Place:
         return f"{self.key()}?{self.query}"[:_LONGEST_KEY] if self.query else self.key()
 
     @property
+    def text(self) -> str:
+        """For a search by words. A forge's name and a top-level domain say nothing of a listing."""
+        return " ".join(["" if self.host in FORGES else self.host.rpartition(".")[0], *self.path])
+
+    @property
     def owned_depth(self) -> int:
         """How much of the path it takes to name one owner's thing."""
         return min(2, len(self.path)) if self.host in FORGES else 0
@@ -84,6 +89,8 @@ def words_of(text: str) -> list[str]:
 def terms_of(search: str) -> list[Term]:
     """What is in quotes must be there as it stands. Any other word may be the start of one."""
     terms, room = [], MOST_WORDS
+    if len(parts := search.split()) > 1:
+        search = " ".join(map(_spelt_out, parts))
     for number, part in enumerate(_QUOTE.split(_FORGE_NAMESPACE.sub("", search))):
         is_quoted = number % 2 == 1
         for run in [part] if is_quoted else _RUN.findall(_folded(part)):
@@ -103,13 +110,16 @@ def searchable(entry: Entry) -> Searchable:
     in_name = words_of(name)
     in_name += [word for word in words_of(_HUMP.sub(" ", name)) if word not in in_name]
     places = list(filter(None, (place_of(address.url) for address in entry.addresses)))
-    # A forge's name and a top-level domain say nothing of one listing.
-    hosts = ("" if x.host in FORGES else x.host.rpartition(".")[0] for x in places)
-    paths = (part for place in places for part in place.path)
-    rest = " ".join([listing.description or "", listing.category or "", *hosts, *paths])
+    rest = " ".join([listing.description or "", listing.category or "", *(x.text for x in places)])
     keys = {name_key(name), name_key(name.rpartition("/")[2])} - {" "}
     keys.update(key for place in places for key in (place.key(), place.whole_key))
     return Searchable(entry.position, in_name, words_of(rest), keys)
+
+
+def _spelt_out(part: str) -> str:
+    """An address among other words counts as the words that a listing has from it."""
+    place = None if _QUOTE.search(part) else place_of(part)
+    return place.text if place and (place.has_scheme or place.host in FORGES) else part
 
 
 def _folded(text: str) -> str:

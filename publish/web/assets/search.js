@@ -7,6 +7,7 @@ const SPACED_WORD = `(?:(?![${UNSPACED}])[\\p{L}\\p{N}])+`;
 const WORD = new RegExp(`${SPACED_WORD}|[\\p{L}\\p{N}]`, "gu");
 const RUN = new RegExp(`${SPACED_WORD}|[${UNSPACED}]+`, "gu");
 const FORGE_NAMESPACE = /\bio\.github\./gi;
+const QUOTE = /["“”„«»]/;
 const ADDRESS =
   /^([a-z][a-z0-9+.-]*:\/\/|\/\/)?(?:[^/?#@]*@)?(\[[0-9a-f:.]+\]|[^/?#:@]+)(?::([0-9]+)(?=[/?#]|$)|:(?=[^/]))?([^?#]*)(?:\?([^#]*))?(?:#.*)?$/;
 
@@ -42,11 +43,23 @@ function placeOf(given) {
   return { host, path, key, wholeKey, hasScheme: Boolean(scheme) };
 }
 
+function textOf({ host, path }, rules) {
+  return [...(rules.forges.includes(host) ? [] : host.split(".").slice(0, -1)), ...path].join(" ");
+}
+
 // Each term is a piece of text to look for among words that have a space on either side.
 function termsOf(search, rules) {
   const terms = [];
   let room = rules.mostWords;
-  for (const [number, part] of plainName(search).split(/["“”„«»]/).entries()) {
+  const speltOut = (part) => {
+    const place = !QUOTE.test(part) && placeOf(part);
+    return place && (place.hasScheme || rules.forges.includes(place.host))
+      ? textOf(place, rules)
+      : part;
+  };
+  const parts = search.split(/\s+/);
+  const text = parts.length > 1 ? parts.map(speltOut).join(" ") : search;
+  for (const [number, part] of plainName(text).split(QUOTE).entries()) {
     const isQuoted = number % 2 === 1;
     for (const run of isQuoted ? [part] : folded(part).match(RUN) || []) {
       const words = wordsOf(run).slice(0, room);
@@ -65,10 +78,7 @@ function searchable([, listedName, description, category, addresses], rules) {
   const humps = name.replace(/([a-z0-9](?=[A-Z])|[A-Z](?=[A-Z][a-z]))/g, "$1 ");
   inName.push(...wordsOf(humps).filter((word) => !inName.includes(word)));
   const places = addresses.map(placeOf).filter(Boolean);
-  const hosts = places.map(({ host }) =>
-    rules.forges.includes(host) ? "" : host.split(".").slice(0, -1).join("."),
-  );
-  const rest = [description, category, ...hosts, ...places.flatMap((place) => place.path)];
+  const rest = [description, category, ...places.map((place) => textOf(place, rules))];
   const named = ` ${inName.join(" ")} `;
   return {
     named,
