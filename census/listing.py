@@ -1,6 +1,6 @@
 """What a census is made of."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, Final, Literal, NamedTuple
@@ -13,6 +13,11 @@ MAX_ADDRESSES: Final = 20  # of one listing
 class Address(NamedTuple):
     role: Role
     url: str  # as listed, less any credentials
+
+
+def main_url(addresses: Sequence[Address]) -> str | None:
+    """For a listing that gives no `url`: its website, else its repository, else its endpoint."""
+    return next((x.url for role in reversed(Role) for x in addresses if x.role is role), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +57,6 @@ class Census:
     listings: Iterable[Listing]
     snapshot_date: date | None = None
     sources: list[Source] = field(default_factory=list)
+    # What reading it from a file left out, for whoever asked for the reading.
+    skipped_addresses: int = field(default=0, compare=False)
+    warnings: list[str] = field(default_factory=list, compare=False)

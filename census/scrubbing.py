@@ -59,8 +59,11 @@ _SECRET_PARAMETER: Final = re.compile(
 )
 
 
-def scrubbed_listing(fields: Mapping[str, object]) -> Listing:
-    """A listing from fields of any type. Keys that a listing does not have are dropped."""
+def scrubbed_listing(fields: Mapping[str, object], addresses: tuple[Address, ...] = ()) -> Listing:
+    """A listing from fields of any type. Keys that a listing does not have are dropped.
+
+    `addresses` come from `scrubbed_addresses`.
+    """
     get = fields.get
     return Listing(
         scrub_url(get("url")),
@@ -70,6 +73,7 @@ def scrubbed_listing(fields: Mapping[str, object]) -> Listing:
         _kind(_term(get("kind"))),
         _scrub(get("id"), MAX_NAME, phones=False),
         _term(get("category")),
+        addresses=addresses,
     )
 
 

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO, Final
 
-from census.listing import Listing
+from census.listing import Address, Listing
+from prober.outcomes import Role
 
 _BATCH: Final = 1000
+_ROLES: Final = {role.value: role for role in Role}
 
 
 class Spool:
@@ -17,9 +19,7 @@ class Spool:
     def __init__(self, listings: Iterable[Listing], file: IO[bytes]) -> None:
         self._file = file
         self._sizes: list[int] = []
-        rows = (
-            (x.url, x.name, x.description, x.source, x.kind, x.id, x.category) for x in listings
-        )
+        rows = map(_plain, listings)
         while batch := list(islice(rows, _BATCH)):
             self._sizes.append(file.write(marshal.dumps(batch)))
         file.flush()
@@ -28,5 +28,11 @@ class Spool:
         offset = 0
         for size in self._sizes:
             for row in marshal.loads(os.pread(self._file.fileno(), size, offset)):
+                row[-1] = tuple([Address(_ROLES[role], url) for role, url in row[-1]])
                 yield Listing(*row)
             offset += size
+
+
+def _plain(x: Listing) -> list[object]:
+    fields = x.url, x.name, x.description, x.source, x.kind, x.id, x.category, x.facts
+    return [*fields, [(role.value, url) for role, url in x.addresses]]

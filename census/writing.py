@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from census.listing import Census, Listing
 from common.errors import InputError, ObservatoryError
@@ -36,9 +36,10 @@ def write_census(census: Census, path: Path) -> None:
         raise ObservatoryError(f"cannot write {path}: {error.strerror}") from None
 
 
-def public_fields(listing: Listing) -> dict[str, str | None]:
+def public_fields(listing: Listing) -> dict[str, Any]:
     """A listing as a census file holds it."""
-    optional = {"id": listing.id, "category": listing.category}
+    addresses = [{"role": role.value, "url": url} for role, url in listing.addresses] or None
+    optional = {"id": listing.id, "category": listing.category, "addresses": addresses}
     return {
         "name": listing.name,
         "description": listing.description,

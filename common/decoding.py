@@ -6,7 +6,11 @@ from charset_normalizer import from_bytes
 from w3lib.encoding import html_to_unicode
 
 # Given every encoding to choose from, the library takes short Windows files for other code pages.
-_FILE_ENCODINGS: Final = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# Where several fit, the lowest number wins: UTF-16 with no byte-order mark fits almost anything.
+_FILE_ENCODINGS: Final = {
+    **{"utf_32": 0, "utf_16": 0, "utf_8": 1, "cp1252": 2},
+    **{"utf_16_le": 3, "utf_16_be": 3},
+}
 
 
 class NotText(ValueError):
@@ -22,17 +26,17 @@ def file_encoding(data: bytes) -> str:
     """The codec for a file, from all of it or from a sample of whole characters."""
     # Every byte must fit the encoding, but only the opening is judged as prose, and leniently:
     # listings are full of symbols, and one that mentions `charset=cp1252` speaks only for itself.
-    match = from_bytes(
+    matches = from_bytes(
         data,
         steps=1,
         chunk_size=4096,
         threshold=0.5,
-        cp_isolation=_FILE_ENCODINGS,
+        cp_isolation=list(_FILE_ENCODINGS),
         preemptive_behaviour=False,
-    ).best()
-    if match is None:
+    )
+    if not matches:
         raise NotText
-    return match.encoding
+    return min((match.encoding for match in matches), key=_FILE_ENCODINGS.__getitem__)
 
 
 def file_text(data: bytes) -> str:

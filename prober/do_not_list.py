@@ -119,7 +119,7 @@ def host_and_key(url: str) -> tuple[str, str]:
     if isinstance(parsed, Url):
         return parsed.host, _schemeless(parsed.key)
     # A placeholder in a subdomain or port must not hide the domain.
-    authority = re.match(r"\s*(?:[\w+]+://)?(?:[^/?#]*@)?([^/?#:]*)", url)
+    authority = re.match(r"\s*(?:\(\w+\) )?(?:[\w+]+://)?(?:[^/?#]*@)?([^/?#:]*)", url)
     name = re.sub(r"[{}<>$ ]", "", authority[1] if authority else "")
     origin = request_form(f"https://{name}")
     return host_of(origin) if origin else "", _schemeless(url.strip())

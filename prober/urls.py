@@ -8,7 +8,7 @@ from typing import Final
 from ada_url import join_url, normalize_url
 
 from prober.http.address_guard import Networks, literal_address, may_connect
-from prober.outcomes import Reason, UrlClass
+from prober.outcomes import Reason, Role, UrlClass
 
 MAX_URL_LENGTH: Final = 8000
 FORGES: Final = frozenset(
@@ -34,9 +34,21 @@ _PLACEHOLDER_HOST: Final = re.compile(
 _TUNNEL: Final = re.compile(
     r"\.(trycloudflare\.com|ngrok(-free)?\.(io|app|dev)|loca\.lt|serveo\.net|lhr\.life)$"
 )
+# Two URLs run together, one that was cut for display, and one that took a sentence's end with it.
+_MISTYPED: Final = re.compile(
+    r"[\s,;|\u3001\u3002\uff0c\uff1b]https?://|(?:\.\.\.|[\u2026\u3001\u3002\uff0c\uff1b])$"
+)
 _SCHEME: Final = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+([/?#]|$))", re.IGNORECASE)
 _PARTS: Final = re.compile(r"([^:]+)://(?:[^/?#]*@)?(\[[^\]]+\]|[^/?#:]*)(:\d+)?([^?#]*)(\?[^#]*)?")
 _DNS_NAME: Final = re.compile(r"(?=.{1,254}$)([\w-]{1,63}\.)*[\w-]{1,63}\.?")
+
+# What may decide a URL's class, the strongest first: a forge, then each role, then its shape.
+_BY_ROLE: Final = {Role.ENDPOINT: 1, Role.REPOSITORY: 2, Role.WEBSITE: 3}
+_BY_SHAPE: Final = {UrlClass.REPOSITORY: 0, UrlClass.HOSTED_ENDPOINT: 4, UrlClass.HOMEPAGE: 5}
+CLASS_BY_RULE: Final = (
+    *(UrlClass.REPOSITORY, UrlClass.HOSTED_ENDPOINT, UrlClass.REPOSITORY, UrlClass.HOMEPAGE),
+    *(UrlClass.HOSTED_ENDPOINT, UrlClass.HOMEPAGE),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +63,12 @@ class Url:
     @property
     def ring(self) -> int:
         return ring_of(self.key)
+
+
+def class_rule(url: Url, role: Role | None) -> int:
+    """An index of CLASS_BY_RULE. Of all the mentions of one URL, the lowest decides its class."""
+    by_shape = _BY_SHAPE[url.url_class]
+    return min(by_shape, _BY_ROLE[role]) if role else by_shape
 
 
 def ring_of(key: str) -> int:
@@ -72,6 +90,8 @@ def parse_listed(listed: str | None, allowed: Networks = ()) -> Url | Reason:
         return Reason.INVALID_URL
     if _PLACEHOLDER.search(text.removeprefix("<")):
         return Reason.TEMPLATE
+    if _MISTYPED.search(text):
+        return Reason.INVALID_URL
     from_git = text[:4].lower() == "git+"
     text = text[4:] if from_git else text
     has_scheme = _SCHEME.match(text) is not None
@@ -90,9 +110,10 @@ def parse_listed(listed: str | None, allowed: Networks = ()) -> Url | Reason:
         or not (has_scheme or _typed_as_address(text, host))
     ):
         return Reason.INVALID_URL
-    origin = f"{scheme}://{name}{port}"
     if forge:
-        return _on_forge(origin, f"{scheme}://{forge}{port}", host, path)
+        # Any other spelling redirects to this one, whether or not the project exists.
+        return _on_forge(f"{scheme if port else 'https'}://{forge}{port}", forge, path)
+    origin = f"{scheme}://{name}{port}"
     key = f"{origin}{path.rstrip('/')}{_without_tracking(query)}"
     return Url(f"{origin}{path}{query}", key, host, _class_by_shape(host, path))
 
@@ -164,11 +185,11 @@ def _typed_as_address(text: str, host: str) -> bool:
     return bool(authority) and "@" not in authority and ("." in host or ":" in host)
 
 
-def _on_forge(origin: str, canonical_origin: str, host: str, path: str) -> Url:
+def _on_forge(origin: str, host: str, path: str) -> Url:
     path = re.sub(r"\.git(/*)$", r"\1", path, flags=re.IGNORECASE)
     segments = path.rstrip("/").split("/")[1:]
     project = [segment.lower() for segment in segments[:2]]
-    key = "/".join([canonical_origin, *project, *segments[2:]])
+    key = "/".join([origin, *project, *segments[2:]])
     is_project = len(project) == 2 and all(project) and project[0] not in FORGE_PAGES
     url_class = UrlClass.REPOSITORY if is_project else _class_by_shape(host, path)
     return Url(origin + path, key, host, url_class)

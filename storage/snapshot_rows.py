@@ -11,22 +11,14 @@ from sqlalchemy import Connection, bindparam
 
 from census.listing import MAX_ADDRESSES, Listing
 from prober.http.address_guard import Networks
-from prober.outcomes import Reason, Role, UrlClass
-from prober.urls import Url, parse_listed
+from prober.outcomes import Reason, Role
+from prober.urls import CLASS_BY_RULE, Url, class_rule, parse_listed
 from storage.bulk import insert_tuples
 from storage.removal_index import index_listings, keys_of_listing
 from storage.tables import addresses, listings, urls
 
 UNSPECIFIED_KIND: Final = "unspecified"
 _BATCH: Final = 2000
-# What may decide a URL's class, the strongest first: a forge, then each role, then its shape.
-_FORGE: Final = 0
-_BY_ROLE: Final = {Role.ENDPOINT: 1, Role.REPOSITORY: 2, Role.WEBSITE: 3}
-_BY_SHAPE: Final = {UrlClass.REPOSITORY: _FORGE, UrlClass.HOSTED_ENDPOINT: 4, UrlClass.HOMEPAGE: 5}
-_CLASS_OF: Final = (
-    *(UrlClass.REPOSITORY, UrlClass.HOSTED_ENDPOINT, UrlClass.REPOSITORY, UrlClass.HOMEPAGE),
-    *(UrlClass.HOSTED_ENDPOINT, UrlClass.HOMEPAGE),
-)
 _LISTING_COLUMNS: Final = (
     *("snapshot_id", "position", "slug", "listed_id", "name", "description", "url"),
     *("source", "kind", "category", "facts", "ring", "uncheckable"),
@@ -45,7 +37,10 @@ def slug_of(listing: Listing, url: Url | None, repeat: int = 0) -> str:
     elif listing.source == "mcp_registry" and listing.name:
         identity = f"registry\n{listing.name}"
     else:
-        identity = f"url\n{listing.name}\n{url.key if url else listing.url}"
+        key = url.key if url else listing.url
+        if url and (listing.url or "").lower().startswith(("http:", "git+http:")):
+            key = f"http:{url.key.partition(':')[2]}"  # as listed, though a forge's key is https
+        identity = f"url\n{listing.name}\n{key}"
     return hashlib.blake2b(f"{identity}\n{repeat}".encode(), digest_size=7).hexdigest()
 
 
@@ -56,7 +51,7 @@ class SnapshotRows:
         self._connection, self._snapshot_id, self._allowed = connection, snapshot_id, allowed
         self._position = 0
         self._repeats: dict[str, int] = {}
-        self._deciders: dict[int, int] = {}  # ring: the strongest so far, an index of _CLASS_OF
+        self._rules: dict[int, int] = {}  # ring: the strongest so far
         self._kinds: Counter[str] = Counter()
         self._uncheckable: Counter[str] = Counter()
         self._addresses: list[tuple[Any, ...]] = []
@@ -75,8 +70,8 @@ class SnapshotRows:
 
     def make_up(self) -> dict[str, Any]:
         population: Counter[str] = Counter()
-        for decider, found in Counter(self._deciders.values()).items():
-            population[_CLASS_OF[decider].value] += found
+        for rule, found in Counter(self._rules.values()).items():
+            population[CLASS_BY_RULE[rule].value] += found
         return {
             "listings": self._position,
             "composition": dict(self._kinds.most_common()),
@@ -118,21 +113,19 @@ class SnapshotRows:
         return ring
 
     def _ring(self, url: Url, role: Role | None) -> int:
-        ring, decider = url.ring, _BY_SHAPE[url.url_class]
-        if role:
-            decider = min(decider, _BY_ROLE[role])
-        known = self._deciders.get(ring)
+        ring, rule = url.ring, class_rule(url, role)
+        known = self._rules.get(ring)
         if known is None:
-            self._deciders[ring], self._new_urls[ring] = decider, url
-        elif role and decider < known:
-            self._deciders[ring] = decider
+            self._rules[ring], self._new_urls[ring] = rule, url
+        elif role and rule < known:
+            self._rules[ring] = rule
             if ring not in self._new_urls:
                 self._reclassified.add(ring)
         return ring
 
     def _store_urls(self) -> None:
         def class_of(ring: int) -> str:
-            return _CLASS_OF[self._deciders[ring]].value
+            return CLASS_BY_RULE[self._rules[ring]].value
 
         snapshot, new = self._snapshot_id, self._new_urls.items()
         rows = [(snapshot, ring, url.text, url.host, class_of(ring)) for ring, url in new]

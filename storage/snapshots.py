@@ -3,10 +3,10 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime, timedelta
-from itertools import chain, count
+from itertools import count, zip_longest
 from typing import Any, Final
 
 from sqlalchemy import ColumnElement, Connection, Table, func, select, text
@@ -20,6 +20,7 @@ from storage.database import Database
 from storage.snapshot_rows import UNSPECIFIED_KIND as UNSPECIFIED_KIND
 from storage.snapshot_rows import SnapshotRows
 from storage.snapshot_rows import slug_of as slug_of
+from storage.state import recall, remember
 from storage.tables import addresses, listings, snapshots
 
 _PAGE: Final = 5000
@@ -69,10 +70,20 @@ def first_import(connection: Connection) -> datetime | None:
     return first
 
 
-def snapshot_by_id(connection: Connection, snapshot_id: int) -> Snapshot | None:
+def snapshot_by_id(
+    connection: Connection, snapshot_id: int, *, at: datetime | None = None
+) -> Snapshot | None:
+    """With `at`, as it stood then: importing it again must not change an earlier cycle's report."""
     query = select(snapshots).where(snapshots.c.id == snapshot_id)
     row = connection.execute(query).mappings().first() if 0 < snapshot_id < 2**31 else None
-    return Snapshot(**row) if row else None
+    snapshot = Snapshot(**row) if row else None
+    if snapshot and at and at < snapshot.current_since:
+        for since, previous in reversed(recall(connection, _history_of(snapshot_id)) or []):
+            began = datetime.fromisoformat(since)
+            snapshot = replace(snapshot, current_since=began, previous_listings=previous)
+            if began <= at:
+                break
+    return snapshot
 
 
 def stored_census(database: Database, snapshot: Snapshot) -> Census:
@@ -85,18 +96,19 @@ def store_snapshot(
     database: Database, census: Census, *, allowed: Networks = (), removed: DoNotList | None = None
 ) -> Snapshot:
     """Make this census the current one, less what is `removed`. Equal content is stored once."""
-    digest, networks = _digest(census, removed), ",".join(sorted(map(str, allowed)))
+    digest = digest_of(census.snapshot_date, map(asdict, census.sources), _kept(census, removed))
+    networks = ",".join(sorted(map(str, allowed)))
+    collected = _collected_as(database, census, removed, networks)
     with database.write() as connection:
         if connection.dialect.name == "postgresql":
             connection.execute(text("LOCK TABLE snapshots IN SHARE ROW EXCLUSIVE MODE"))
         before, now = current_snapshot(connection), datetime.now(UTC)
-        if before and (before.sha256, before.allowed_networks) == (digest, networks):
-            return before
         if before:  # even if the clock was set back
             now = max(now, before.current_since + timedelta(microseconds=1))
-        same = (snapshots.c.sha256 == digest) & (snapshots.c.allowed_networks == networks)
-        if connection.execute(snapshots.update().where(same).values(current_since=now)).rowcount:
-            return _stored(connection)
+        query = select(snapshots).where(snapshots.c.allowed_networks == networks)
+        for wanted in filter(None, (collected, digest)):
+            if same := connection.execute(query.where(snapshots.c.sha256 == wanted)).first():
+                return _made_current(connection, Snapshot(**same._asdict()), before, now)
         new_id = (connection.scalar(select(func.max(snapshots.c.id))) or 0) + 1
         rows = SnapshotRows(connection, new_id, allowed)
         connection.execute(
@@ -136,7 +148,7 @@ def stored_listings(
     names = "url", "name", "description", "source", "kind", "listed_id", "category", "facts"
     found = select(listings.c.position, *listings.c[names]).where(wanted(listings))
     rows = connection.execute(found.order_by(listings.c.position))
-    return {at: Listing(*chain(fields, [declared[at]])) for at, *fields in rows}
+    return {at: Listing(*fields) for at, *fields in ((*row, declared[row[0]]) for row in rows)}
 
 
 def _stored(connection: Connection) -> Snapshot:
@@ -151,13 +163,66 @@ def _kept(census: Census, removed: DoNotList | None) -> Iterator[Listing]:
     return filter(None, (shown_listing(listing, removed) for listing in census.listings))
 
 
-def _digest(census: Census, removed: DoNotList | None) -> str:
+def digest_of(day: date | None, sources: Iterable[object], content: Iterable[Listing]) -> str:
+    """A listing with no addresses adds what it did before there were any."""
     encode = json.JSONEncoder(sort_keys=True, default=str).encode
-    digest = hashlib.sha256(encode([census.snapshot_date, *map(asdict, census.sources)]).encode())
-    for x in _kept(census, removed):
+    digest = hashlib.sha256(encode([day, *sources]).encode())
+    for x in content:
         fields = x.url, x.name, x.description, x.source, x.kind, x.id, x.category, x.facts
         digest.update(encode((*fields, x.addresses) if x.addresses else fields).encode())
     return digest.hexdigest()
+
+
+def _collected_as(
+    database: Database, census: Census, removed: DoNotList | None, networks: str
+) -> str | None:
+    """The digest of the stored snapshot that this census is the file of. A file has no facts."""
+
+    def collections(sources: Iterable[dict[str, Any]]) -> list[tuple[object, ...]]:
+        return [(x["name"], x["status"], x["collected_at"], x["listings"]) for x in sources]
+
+    if not census.sources:
+        return None
+    with database.read() as connection:
+        known = all_snapshots(connection)
+    wanted = census.snapshot_date, networks, collections(map(asdict, census.sources))
+    for snapshot in known:
+        if (
+            snapshot.snapshot_date,
+            snapshot.allowed_networks,
+            collections(snapshot.sources),
+        ) == wanted:
+            stored, has_facts = _kept(stored_census(database, snapshot), removed), False
+            for ours, theirs in zip_longest(stored, _kept(census, removed)):
+                if not ours or replace(ours, facts=None) != theirs:
+                    break
+                has_facts |= ours.facts is not None
+            else:
+                if has_facts:
+                    return snapshot.sha256
+    return None
+
+
+def _made_current(
+    connection: Connection, snapshot: Snapshot, before: Snapshot | None, now: datetime
+) -> Snapshot:
+    """A census with no date of its own is as old as its latest import."""
+    previous = snapshot.previous_listings
+    if before and before.id != snapshot.id:
+        previous = before.listings
+    elif snapshot.snapshot_date or snapshot.current_since.date() == now.date():
+        return snapshot
+    earlier = recall(connection, _history_of(snapshot.id)) or []
+    ending = [snapshot.current_since.isoformat(), snapshot.previous_listings]
+    remember(connection, _history_of(snapshot.id), [*earlier, ending])
+    update = snapshots.update().where(snapshots.c.id == snapshot.id)
+    connection.execute(update.values(current_since=now, previous_listings=previous))
+    return _stored(connection)
+
+
+def _history_of(snapshot_id: int) -> str:
+    """Names the earlier times that a snapshot was current: since when, and after what size."""
+    return f"snapshot_history:{snapshot_id}"
 
 
 @dataclass(frozen=True)

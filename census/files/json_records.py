@@ -12,6 +12,7 @@ from typing import Any, Final
 from census.files import limits
 from census.files.columns import field_of, plain
 from census.files.limits import Unreadable
+from census.files.registry import registry_entry
 
 # Numbers stay text: no field is calculated with, and an id keeps its digits.
 _DECODER: Final = json.JSONDecoder(
@@ -51,7 +52,7 @@ class JsonRecords:
     def _first_object(self) -> Iterator[object]:
         """The whole census, or the first line of JSON Lines: only its keys can tell."""
         members: dict[str, object] = {}
-        is_census = False
+        is_census = is_page = False
         for _ in self._items("}"):
             if self._peek() != '"':
                 raise self._fault("expected a key in double quotes")
@@ -64,6 +65,11 @@ class JsonRecords:
                     raise self._fault('"listings" appears twice')
                 is_census = True
                 yield from self._array()
+            elif (
+                key == "servers" and not is_census and "url" not in members and self._peek() == "["
+            ):
+                is_page = True
+                yield from self._array()
             elif len(members) < 1000 or plain(key) in _ABOUT:
                 members[key] = self._value()
             else:
@@ -74,7 +80,9 @@ class JsonRecords:
             self.about = about
             if self._peek():
                 raise self._fault("more text follows the end of the census")
-        elif "url" not in fields and not self._peek():
+        elif is_page:
+            self.about = about | {"metadata": None if self._peek() else members.get("metadata")}
+        elif "url" not in fields and not self._peek() and not registry_entry(members):
             found = ", ".join(repr(key[:40]) for key in list(members)[:8]) or "none"
             raise Unreadable(f'it has no "listings" array (its keys: {found})')
         elif "url" not in fields and about:

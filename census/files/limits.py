@@ -8,4 +8,5 @@ from common.files import Unreadable as Unreadable
 MAX_LISTINGS: Final = 2_000_000
 MAX_RECORD: Final = 16_000_000  # characters in one listing or line, which is held in memory
 MAX_LINES: Final = 10_000_000  # of a table or list, blank ones too
+MAX_MARKDOWN_BYTES: Final = 16 * 2**20  # parsing takes many times this in memory
 MAX_DEPTH: Final = 100

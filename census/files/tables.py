@@ -5,20 +5,17 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
-from typing import Final
+from typing import Any, Final
 
 from census.files import limits
-from census.files.columns import choose, field_of, plain
+from census.files.columns import choose, field_of, plain, role_of
 from census.files.limits import Unreadable
+from census.links import LOOKS_LIKE_URL, listed_urls
+from prober.outcomes import Role
 
-Record = dict[str, str]
+Record = dict[str, Any]  # text under a field, and a list of texts under a role
 HEAD_LINES: Final = 100  # the header, or a list's first URL, is among these
 _DELIMITERS: Final = ",;\t|"
-_URL: Final = re.compile(
-    r"[a-z][a-z0-9+.-]{0,20}://\S*|(?:[\w{}-]{1,63}\.){1,9}[a-z][a-z0-9-]{1,23}(:\d+)?([/?#]\S*)?"
-    r"|(localhost|\d{1,3}(\.\d{1,3}){3}|\[[\da-f:]+\])(:\d+)?(/\S*)?",
-    re.IGNORECASE,
-)
 _FILE_NAME: Final = re.compile(r"[\w.-]{1,100}\.(csv|tsv|txt|jsonl?|xlsx?)", re.IGNORECASE)
 _BULLET: Final = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
 _LINK: Final = re.compile(r'\[[^\]]*\]\((\S+)\)|<(\w+://\S+)>|=HYPERLINK\("([^"]+)".*\)')
@@ -47,7 +44,29 @@ def table_records(lines: Iterator[str], first_line: int = 1) -> Iterator[Record]
     rest = chain(head[start:], lines)
     if header and len(header.cells) > 1:
         return _rows(header, rest, skipped + start + 1)
+    if role := header and role_of(header.cells[0]):
+        return ({role: [record["url"]]} for record in _urls(rest, header.cells[0]))
     return _urls(rest)
+
+
+def is_plain_table(lines: Sequence[str]) -> bool:
+    """Whether these first lines are one table under a header, and not a Markdown document."""
+    kept = [line for line in lines if not _is_remark(line) or _names_columns(line)]
+    header = _find_header(kept[:HEAD_LINES])
+    if not header or any("](" in x for x in kept[: header.index]):
+        return False
+    rows = kept[header.index + 1 :]
+    if len(header.cells) < 2:
+        return header.index == 0 and not any(x.startswith(("- ", "* ", "#", "|")) for x in lines)
+    if header.delimiter != "|":
+        return not rows or (header.delimiter in rows[0] and not rows[0].startswith(("- ", "* ")))
+    rules = sum("|" in line and "-" in line and _is_remark(line) for line in lines)
+    return not rules or (rules == 1 and all("|" in x and "](" not in x for x in rows))
+
+
+def is_url_line(line: str) -> bool:
+    """One URL, with nothing but a bullet, quotes or a comment around it."""
+    return _is_url(_listed(line))
 
 
 def _is_remark(line: str) -> bool:
@@ -70,13 +89,13 @@ def _bare(text: str) -> str:
     text = _BULLET.sub("", text.strip())
     if len(text) > 1 and text[0] in "\"'`“" and text[-1] in "\"'`”":
         text = text[1:-1].replace('""', '"').strip()
-    link = _LINK.fullmatch(text)
+    link = _LINK.fullmatch(text) if text.count("://") < 2 or text[0] == "=" else None
     return link[link.lastindex or 0] if link else text
 
 
 def _is_url(text: str) -> bool:
     text = _bare(text)
-    return bool(_URL.fullmatch(text)) and not _FILE_NAME.fullmatch(text)
+    return bool(LOOKS_LIKE_URL.fullmatch(text)) and not _FILE_NAME.fullmatch(text)
 
 
 def _find_header(head: Sequence[str]) -> _Header | None:
@@ -102,14 +121,15 @@ def _first_url(head: Sequence[str], skipped: int) -> int:
     for delimiter in _DELIMITERS:
         rows = {i: [c for c in _cells(line, delimiter) if c.strip()] for i, line in lines.items()}
         with_url = [i for i, row in rows.items() if any(map(_is_url, row))]
-        wide = [i for i in with_url if len(rows[i]) > 1 and not _one_url(lines[i], delimiter)]
+        wide = [i for i in with_url if not all(map(_is_url, rows[i]))]
+        wide = [i for i in wide if not _one_url(lines[i], delimiter)]
         if len(wide) * 2 > len(with_url):
             raise Unreadable(
                 f"line {skipped + wide[0] + 1:,} has several columns, but no header above it names "
                 "the one with the URLs: head that column 'url'"
             )
     for index, line in lines.items():
-        if _is_url(line) or re.match(r"[\w+]+:/", line):
+        if _is_url(line) or len(listed_urls(line)) > 1 or re.match(r"[\w+]+:/", line):
             return index
     if not lines:
         return len(head)
@@ -129,17 +149,18 @@ def _listed(line: str) -> str:
     return _bare(re.split(r"\s#", line, maxsplit=1)[0].strip().strip(",;\t "))
 
 
-def _urls(lines: Iterator[str]) -> Iterator[Record]:
+def _urls(lines: Iterator[str], heading: str = "url") -> Iterator[Record]:
     for line in lines:
         if line.startswith("http") and line[-2:-1].isalnum() and "#" not in line:
             yield {"url": line}  # nearly every line, and five times as fast
-        elif not _is_remark(line) and plain(url := _listed(line)) != "url":
+        elif not _is_remark(line) and plain(url := _listed(line)) != plain(heading):
             yield {"url": url}
 
 
 def _rows(header: _Header, lines: Iterator[str], first_line: int) -> Iterator[Record]:
     columns = _columns(header, first_line - 1)
-    width, url_at = len(header.cells), columns["url"]
+    roles = [(role, i) for i, cell in enumerate(header.cells) if (role := role_of(cell[:100]))]
+    width = len(header.cells)
     needed = max(i for i, heading in enumerate(header.cells) if heading.strip()) + 1
     ragged = False
     for number, row, text in _parsed(lines, header.delimiter, first_line):
@@ -155,11 +176,24 @@ def _rows(header: _Header, lines: Iterator[str], first_line: int) -> Iterator[Re
                 )
             ragged = True
         elif len(row) > width and "".join(row[width:]).strip():
-            yield _salvaged(row, header, columns)
+            yield _salvaged(row, header, columns, roles)
             continue
-        found = {f: row[i] for f, i in columns.items() if i < len(row) and row[i] not in _NOTHING}
-        url = found.get("url", "") if url_at < len(row) else ""
-        yield found | {"url": url if url.startswith("http") else _bare(url)}
+        yield _record(row, columns, roles)
+
+
+def _record(row: list[str], columns: dict[str, int], roles: list[tuple[Role, int]]) -> Record:
+    def cell(index: int) -> str:
+        return row[index] if index < len(row) and row[index] not in _NOTHING else ""
+
+    record: Record = {field: cell(index) for field, index in columns.items()}
+    if "url" in record and not record["url"].startswith("http"):
+        record["url"] = _bare(record["url"])
+    if not record.get("addresses", True):
+        del record["addresses"]
+    for role, index in roles:
+        if text := cell(index).strip():
+            record.setdefault(role, []).append(_bare(text))
+    return record
 
 
 def _columns(header: _Header, number: int) -> dict[str, int]:
@@ -167,19 +201,28 @@ def _columns(header: _Header, number: int) -> dict[str, int]:
         chosen = choose(header.cells)
     except Unreadable as error:
         raise Unreadable(f"line {number:,}: {error}") from None
+    chosen = {field: headings for field, headings in chosen.items() if not isinstance(field, Role)}
     for field, headings in chosen.items():
         if len(headings) > 1:
             raise Unreadable(f"line {number:,}: {len(headings)} columns are headed {field!r}")
     return {field: header.cells.index(headings[0]) for field, headings in chosen.items()}
 
 
-def _salvaged(row: list[str], header: _Header, columns: dict[str, int]) -> Record:
+def _salvaged(
+    row: list[str], header: _Header, columns: dict[str, int], roles: list[tuple[Role, int]]
+) -> Record:
     """An unquoted delimiter has shifted the cells, so keep only what cannot be another field."""
-    url_at, last = columns["url"], len(header.cells) - 1
+    last = len(header.cells) - 1
+    url_at = columns.get("url", roles[0][1] if roles else 0)
+    whole = header.delimiter.join(row[last:])
+    ends_with_urls = url_at == last or (roles and roles[-1][1] == last)
+    several = len(roles) < 2 and all(map(_is_url, filter(str.strip, row[last:])))
+    if ends_with_urls and (several or _one_url(whole, header.delimiter)):
+        return _record([*row[:last], whole], columns, roles)
     urls = [cell for cell in row if "://" in cell and _is_url(cell)]
     record = {field: row[0] for field, index in columns.items() if index == 0}
-    if url_at == last and _is_url(whole := header.delimiter.join(row[last:])):
-        return {field: row[index] for field, index in columns.items()} | {"url": whole}
+    if len(urls) > 1 and roles:  # their roles are lost, but each of them was listed
+        return record | {"url": " ".join(urls)}
     if not _is_url(row[url_at]):
         return record | {"url": urls[0] if len(urls) == 1 else "(too many columns)"}
     return record | {"url": row[url_at]}

@@ -1,29 +1,26 @@
-"""The entries of an awesome list: its bullet points and table rows that link to a project."""
+"""The entries of an awesome list: its bullets, headings and table rows that link to a project."""
 
-import html
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Final
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
+from census.files.columns import field_of, role_of
+from census.links import listed_urls, urls_in
+from census.listing import Address, main_url
+from census.markdown.blocks import Block, Document, cells_of
 from census.markdown.inline import (
     Piece,
     is_profile,
     marks_and_description,
-    pieces_of,
     plain_text,
     without_marks,
 )
 from census.markdown.sections import Sections
 
-_HTML_HEADING: Final = re.compile(
-    r"<h([1-6])\b[^>]*>(.{0,500}?)</h\1>|<summary\b[^>]*>(?!\s*<h[1-6])(.{0,500}?)</summary>",
-    re.IGNORECASE | re.DOTALL,
-)
 _WEB_URL: Final = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)
+_MAY_LINK: Final = re.compile(r"://|\]")
 _PICTURE: Final = re.compile(r"\.(png|jpe?g|gif|svg|webp)$|//img\.shields\.io/", re.IGNORECASE)
 _NO_NAME: Final = re.compile(
     r"link|here|url|github|repo(sitory)?|source|code|website|site|homepage|docs|documentation|demo",
@@ -33,6 +30,8 @@ _PEOPLE_COLUMN: Final = re.compile(
     r"maintain|author|owner|creator|contribut|contact|publisher|developer|submit|\bby\b|e-?mail"
 )
 _DESCRIPTION_COLUMN: Final = re.compile(r"descr|summary|about|what|purpose|details")
+_MANUAL_COLUMN: Final = re.compile(r"\b(docs|documentation|guide|manual)$")
+_SEPARATOR: Final = re.compile(r" [-\u2013\u2014] |[:\uff1a] ?")
 _UNUSED_COLUMN: Final = re.compile(r"#|no\.?|rank|stars?|logo|icon")
 
 
@@ -44,48 +43,150 @@ class Entry:
     category: str | None
     marks: str  # the emoji beside its link
     under_official_heading: bool
+    addresses: tuple[Address, ...] = ()  # from a table's columns that name a role
+    more_urls: tuple[str, ...] = ()  # beside `url`, in a cell that names none
 
 
-class _Parser(MarkdownIt):
-    def normalizeLink(self, url: str) -> str:
-        return url  # as written: percent-encoding would hide a {placeholder}
+@dataclass
+class Survey:
+    entries: list[Entry] = field(default_factory=list)
+    left_out: Counter[str] = field(default_factory=Counter)  # by the title of a skipped section
+    other_links: int = 0  # lines that have one, and are neither an entry nor part of one
+
+
+@dataclass
+class _Found:
+    """An entry, and how it stands in its list."""
+
+    entry: Entry
+    kind: str
+    level: int  # of a heading
+    skipped_title: str | None
+    in_linked_heading: bool
+    leads_with_link: bool
 
 
 def read_entries(markdown: str, kind: str) -> list[Entry]:
-    tokens = _Parser("commonmark").enable(["table", "strikethrough"]).parse(markdown)
-    return [entry for entry in _entries(tokens, Sections(kind)) if entry]
+    return survey(Document(markdown), kind).entries
 
 
-def _entries(tokens: Sequence[Token], sections: Sections) -> Iterator[Entry | None]:
+def survey(document: Document, kind: str | None) -> Survey:
+    result = Survey()
+    found: list[_Found] = []
+    for item in _walk(document, kind):
+        if item is None:
+            result.other_links += 1
+        elif item.skipped_title is None:
+            found.append(item)
+        elif item.kind != "other" and not item.in_linked_heading:
+            result.left_out[item.skipped_title] += 1
+    found = _without_banners(found)
+    headings = sum(x.kind == "heading" for x in found)
+    listed = [x for x in found if x.kind in ("bullet", "row")]
+    complete = [x.leads_with_link and bool(x.entry.description) for x in listed]
+    if headings * 2 <= sum(
+        x.in_linked_heading and c for x, c in zip(listed, complete, strict=True)
+    ):
+        # Linked headings, if there are any, only name sections.
+        kept = listed or [x for x in found if x.kind == "other"]
+    else:
+        outside = [x for x in listed if not x.in_linked_heading]
+        if headings > len(outside):
+            outside = [x for x in outside if x.leads_with_link and x.entry.description]
+        wanted = set(map(id, outside))
+        kept = [x for x in found if x.kind == "heading" or id(x) in wanted]
+        found = [x for x in found if x.kind == "heading" or not x.in_linked_heading]
+    result.entries = [x.entry for x in kept]
+    result.other_links += len(found) - len(kept)
+    return result
+
+
+def _without_banners(found: list[_Found]) -> list[_Found]:
+    """Linked headings above the list, of a level that its entries hardly use, are not entries."""
+    levels = Counter(x.level for x in found if x.kind == "heading")
+    usual = {level for level, count in levels.items() if count * 10 >= max(levels.values())}
+    first = next((i for i, x in enumerate(found) if x.level in usual), 0)
+    return [x for i, x in enumerate(found) if i >= first or x.kind != "heading"]
+
+
+def _walk(document: Document, kind: str | None) -> Iterator[_Found | None]:
+    """Whatever could be an entry, and None for each other line that links to something."""
+    blocks = _with_closed_details(document.blocks)
+    titles = {x: document.pieces(x.source) for x in blocks if x.kind in ("heading", "summary")}
+    sections = Sections(kind, map(plain_text, titles.values()))
+    title = next(iter(titles), None)
     headers: list[str] = []
-    cells: list[list[Piece]] = []
-    for index, token in enumerate(tokens):
-        if token.type == "html_block":
-            _enter_html_headings(token.content, sections)
-        elif token.type == "table_open":
-            headers = []
-        elif token.type == "tr_close":
-            if cells and not sections.lists_something_else:
-                yield _from_row(list(zip(headers, cells, strict=False)), sections)
-            cells = []
-        elif token.type == "inline":
-            pieces, opener = pieces_of(token), tokens[index - 1]
-            for piece in pieces:
-                sections.note_link(piece.link or "")
-            if opener.type == "heading_open":
-                sections.enter(int(opener.tag[1]), plain_text(pieces))
-            elif opener.type == "th_open":
-                headers.append(plain_text(pieces).lower())
-            elif opener.type == "td_open":
-                cells.append(pieces)
-            elif tokens[index - 2].type == "list_item_open" and not sections.lists_something_else:
-                yield None if token.content.startswith("~~") else _from_line(pieces, sections)
+    linked_level = 0  # of the linked heading that we are under
+    for index, block in enumerate(blocks):
+        entry, pieces = None, []
+        if block.kind == "open":
+            sections.open_details()
+        elif block.kind == "close":
+            sections.close_details()
+        elif block.kind in ("heading", "summary"):
+            pieces = titles[block]
+            linked_level = linked_level if block.level > linked_level else 0
+            if _leads_with_link(pieces) and (block.level > 1 or block is not title):
+                sections.enter(block.level, "")  # so that it has no sibling for its category
+                entry = _from_heading(pieces, document, blocks[index + 1 : index + 2], sections)
+            sections.enter(block.level, plain_text(pieces), is_summary=block.kind == "summary")
+        elif block.kind == "header":
+            cells = list(map(document.pieces, cells_of(block.source)))
+            headers = [plain_text(cell).lower()[:100] for cell in cells]
+            pieces = [piece for cell in cells for piece in cell]
+        elif not _MAY_LINK.search(block.source):
+            continue
+        elif block.kind == "row":
+            cells = list(map(document.pieces, cells_of(block.source)[: len(headers)]))
+            entry = _from_row(list(zip(headers, cells, strict=False)), sections)
+            pieces = [piece for cell in cells for piece in cell]
+        elif not block.source.startswith("~~"):
+            pieces = document.pieces(block.source)
+            if block.kind == "bullet" or _leads_with_link(pieces):
+                entry = _from_line(pieces, sections)
+        is_heading = block.kind in ("heading", "summary")
+        if entry and is_profile(entry.url) and not is_heading:
+            entry = None
+        for piece in pieces:
+            sections.note_link(piece.link or "", piece.text)
+        if entry:
+            leads = block.kind == "row" or _leads_with_link(pieces)
+            form = "heading" if is_heading else block.kind
+            yield _Found(
+                entry, form, block.level, sections.skipped_title, bool(linked_level), leads
+            )
+            linked_level = linked_level or block.level * is_heading
+        elif not (linked_level or sections.lists_something_else):
+            yield from [None] * any(_could_be_listed(piece.link) for piece in pieces)
 
 
-def _enter_html_headings(block: str, sections: Sections) -> None:
-    for level, heading, summary in _HTML_HEADING.findall(block):
-        title = html.unescape(re.sub(r"<[^>]*>", "", heading or summary))
-        sections.enter(int(level or 7), title)
+def _with_closed_details(blocks: Sequence[Block]) -> list[Block]:
+    """A <details> that is never closed would otherwise head the rest of the file."""
+    opened, stray = [], set()
+    for index, block in enumerate(blocks):
+        if block.kind == "open":
+            opened.append(index)
+        elif block.kind == "close" and opened:
+            opened.pop()
+        elif block.kind == "close":
+            stray.add(index)
+    stray.update(opened)
+    return [block for index, block in enumerate(blocks) if index not in stray]
+
+
+def _leads_with_link(pieces: Sequence[Piece]) -> bool:
+    at = next((i for i, piece in enumerate(pieces) if piece.link is not None), None)
+    return at is not None and not re.search(r"[^\W\d]", plain_text(pieces[:at]))
+
+
+def _from_heading(
+    pieces: Sequence[Piece], document: Document, following: Sequence[Block], sections: Sections
+) -> Entry | None:
+    entry = _from_line(pieces, sections)
+    if entry and not entry.description and following and following[0].kind == "other":
+        told = plain_text(document.pieces(following[0].source))
+        return replace(entry, description=marks_and_description(told)[1])
+    return entry
 
 
 def _from_line(pieces: Sequence[Piece], sections: Sections) -> Entry | None:
@@ -94,9 +195,12 @@ def _from_line(pieces: Sequence[Piece], sections: Sections) -> Entry | None:
         return None
     before, rest = plain_text(pieces[:at]), plain_text(pieces[at + 1 :])
     name = pieces[at].text
-    if _NO_NAME.fullmatch(without_marks(name)) and without_marks(before):
-        name, *told = re.split(r" [-\u2013\u2014] |: ", before.rstrip(" (["), maxsplit=1)
-        rest = " ".join([*told, rest.lstrip(")]. ")])
+    is_unnamed = _NO_NAME.fullmatch(without_marks(name)) or _WEB_URL.fullmatch(name)
+    if is_unnamed and without_marks(before):
+        name, *told = _SEPARATOR.split(before.rstrip(" ([") + " ", maxsplit=1)
+        if pieces[at].bare and not told and len(name.split()) > 3:  # a sentence that has a URL
+            return None
+        rest = " ".join([*told, rest.lstrip(")].,; \u3002\uff0c")]).replace("  ", " ")
     marks, description = marks_and_description(rest)
     return _entry(name, pieces[at].link, description, before + marks, sections.category, sections)
 
@@ -110,21 +214,43 @@ def _from_row(row: Sequence[tuple[str, list[Piece]]], sections: Sections) -> Ent
     named = [cell for cell in cells if cell[0] != "category" and without_marks(cell[2])]
     # A link in the description is to something else, so that column is the last resort.
     places = sorted(named, key=lambda cell: bool(_DESCRIPTION_COLUMN.search(cell[0])))
-    place = next((cell for cell in places if _target(cell[1])), None)
+    if not any(_DESCRIPTION_COLUMN.search(header) for header, _ in row):
+        # A table that describes nothing, and links only to manuals, is itself a manual.
+        places = [cell for cell in places if not _MANUAL_COLUMN.search(cell[0])]
+    place = next((cell for cell in places if _targets(cell[1])), None)
     if place is None:
         return None
+    addresses = tuple(
+        Address(role, url)
+        for header, pieces, _ in cells
+        if (role := role_of(header))
+        for url in _targets(pieces)
+        if _WEB_URL.match(url)
+    )
+    url, *more = _targets(place[1])
+    if role_of(place[0]) and addresses:
+        url = main_url(addresses) or url
     first, *later = named
     linked = next((piece.text for piece in first[1] if piece.link), None)
     told = [text for header, _, text in later if _DESCRIPTION_COLUMN.search(header)]
-    words = told or [cell[2] for cell in later if cell is not place]
+    words = told or [cell[2] for cell in later if cell is not place and not role_of(cell[0])]
     _, description = marks_and_description(" ".join(words))
     category = next((text for header, _, text in cells if header == "category"), sections.category)
-    return _entry(linked or first[2], _target(place[1]), description, first[2], category, sections)
+    entry = _entry(linked or first[2], url, description, first[2], category, sections)
+    more = list(filter(_could_be_listed, more)) if field_of(place[0]) == "url" else []
+    return entry and replace(entry, addresses=addresses, more_urls=tuple(more))
 
 
-def _target(cell: Sequence[Piece]) -> str | None:
-    written = _WEB_URL.search("".join(piece.text for piece in cell))
-    return next((piece.link for piece in cell if piece.link), written and written[0])
+def _targets(cell: Sequence[Piece]) -> list[str]:
+    found: list[str] = []
+    for piece in cell:
+        written = (piece.text[start:end] for start, end in urls_in(piece.text))
+        found += [piece.link] if piece.link else written
+    return found
+
+
+def _could_be_listed(url: str | None) -> bool:
+    return bool(url and _WEB_URL.match(url) and not _PICTURE.search(url) and not is_profile(url))
 
 
 def _entry(
@@ -135,8 +261,9 @@ def _entry(
     category: str | None,
     sections: Sections,
 ) -> Entry | None:
-    if not url or not _WEB_URL.match(url) or _PICTURE.search(url) or is_profile(url):
+    if not url or not _WEB_URL.match(url) or _PICTURE.search(url):
         return None
+    url = listed_urls(url, typed=False)[0]
     name = without_marks(name)
     if _NO_NAME.fullmatch(name) and not description:  # "- [Docs](…)" below an entry
         return None

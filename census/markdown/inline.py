@@ -29,6 +29,7 @@ _BYLINE: Final = re.compile(r"^\(by [^()]*\)|^by \S+ [-\u2013\u2014] ")
 class Piece:
     text: str
     link: str | None = None
+    bare: bool = False  # a URL with no markup around it
 
 
 def pieces_of(inline: Token) -> list[Piece]:

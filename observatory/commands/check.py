@@ -1,18 +1,22 @@
 """`observatory check`."""
 
+import asyncio
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from census.reading import read_census
 from common.errors import InputError
 from observatory.runtime.client import polite_client
 from observatory.runtime.signals import run_async
-from observatory.terminal.output import JsonFlag, print_json, print_table
-from observatory.workflows.check_urls import check_urls
+from observatory.terminal.output import JsonFlag, print_json, print_table, say
+from observatory.workflows.check_urls import addresses_to_check, check_urls
+from observatory.workflows.import_census import downloaded, is_url, read_and_warn
+from prober.outcomes import Role
 from prober.settings import ProberSettings
 from storage.database import open_database
+from storage.do_not_list import do_not_list_in_force
+from storage.results import ResultDocument
 
 app = typer.Typer()
 
@@ -20,27 +24,41 @@ app = typer.Typer()
 @app.command()
 def check(
     urls: Annotated[list[str] | None, typer.Argument(metavar="URL...")] = None,
-    file: Annotated[
-        Path | None, typer.Option("--from", help="More URLs: a list, or any census file.")
+    source: Annotated[
+        str | None,
+        typer.Option(
+            "--from", metavar="FILE", help="More URLs: any census, list or sheet, or its URL."
+        ),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-
-    listed: list[str | None] = list(urls or ())
-    if file:
-        with read_census(file) as census:
-            listed += [listing.url for listing in census.listings]
-    if not listed:
+    if not urls and not source:
         raise InputError("name at least one URL, or a file with --from")
     settings, database = ProberSettings.load(), open_database()
+    do_not_list = do_not_list_in_force(database, settings.do_not_list)
+    wanted: list[tuple[str | None, Role | None]] = [(url, None) for url in urls or ()]
 
-    async def checked() -> list[dict[str, Any]]:
+    def add(path: Path, name: str | None = None) -> None:
+        with read_and_warn(path, name=name) as census:
+            wanted.extend(addresses_to_check(census.listings, do_not_list))
+
+    async def checked() -> list[ResultDocument]:
         async with polite_client(database, settings) as client:
-            return await check_urls(client, listed)
+            if source and is_url(source):
+                async with downloaded(client, source) as download:
+                    await asyncio.to_thread(add, *download)
+            return await check_urls(client, [x for x, _ in wanted], [role for _, role in wanted])
 
+    if source and not is_url(source):
+        add(Path(source))
+    if source and not settings.contact:
+        say(
+            "warning: these requests are anonymous; set OBSERVATORY_CONTACT to your URL or "
+            "e-mail address, so that site owners can reach you"
+        )
     rows = run_async(checked())
     if as_json:
         print_json(rows)
         return
-    columns = "outcome", "reason", "status", "via", "url", "detail"
-    print_table(columns, ([row[name] for name in columns] for row in rows))
+    columns = "outcome", "reason", "state", "signal", "status", "via", "url", "detail"
+    print_table(columns, ([row.get(name) for name in columns] for row in rows))

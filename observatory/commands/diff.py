@@ -8,14 +8,15 @@ import typer
 
 from census.differences import Change, changes_by_source
 from census.listing import Census
-from census.reading import read_census
+from census.withholding import shown_listing
 from census.writing import public_fields
 from common.errors import InputError
 from common.text import printable
 from observatory.terminal.output import JsonFlag, print_json, print_table
-from prober.do_not_list import DoNotList
+from observatory.workflows.import_census import read_and_warn
 from prober.settings import ProberSettings
 from storage.database import Database, open_database
+from storage.do_not_list import do_not_list_in_force
 from storage.snapshots import all_snapshots, stored_census
 
 app = typer.Typer()
@@ -33,11 +34,12 @@ def diff(
     as_json: JsonFlag = False,
 ) -> None:
 
-    removed = DoNotList.read(ProberSettings.load().do_not_list)
+    database = open_database()
+    do_not_list = do_not_list_in_force(database, ProberSettings.load().do_not_list)
     with ExitStack() as stack:
-        sides = [_find(old, 1, stack), _find(new, 0, stack)]
+        sides = [_find(database, old, 1, stack), _find(database, new, 0, stack)]
         before, after = (
-            (x for x in census.listings if not removed.blocks_listing(x.name, x.url))
+            filter(None, (shown_listing(x, do_not_list) for x in census.listings))
             for _, census in sides
         )
         changes = changes_by_source(before, after)
@@ -52,12 +54,14 @@ def diff(
         _print(changes)
 
 
-def _find(given: str | None, back: int, stack: ExitStack) -> tuple[dict[str, Any], Census]:
+def _find(
+    database: Database, given: str | None, back: int, stack: ExitStack
+) -> tuple[dict[str, Any], Census]:
     """`back` is how many snapshots before the current one to take, if none is given."""
 
     if given is None or given.isdecimal():
-        return _stored(open_database(), given, back)
-    return {"file": given}, stack.enter_context(read_census(Path(given)))
+        return _stored(database, given, back)
+    return {"file": given}, stack.enter_context(read_and_warn(Path(given)))
 
 
 def _stored(database: Database, given: str | None, back: int) -> tuple[dict[str, Any], Census]:
@@ -86,6 +90,15 @@ def _as_json(changes: dict[str | None, Change]) -> list[dict[str, Any]]:
             "after": change.after,
             "added": list(map(public_fields, change.added)),
             "removed": list(map(public_fields, change.removed)),
+            "readdressed": [
+                {
+                    "name": x.listing.name,
+                    "url": x.listing.url,
+                    "added": [address._asdict() for address in x.added],
+                    "removed": [address._asdict() for address in x.removed],
+                }
+                for x in change.readdressed
+            ],
         }
         for name, change in changes.items()
     ]
@@ -98,8 +111,13 @@ def _print(changes: dict[str | None, Change]) -> None:
         [(name, x.before, x.after, len(x.added), len(x.removed)) for name, x in named],
     )
     for name, change in named:
-        if change.added or change.removed:
+        if change.added or change.removed or change.readdressed:
             print(f"\n{name}")
         for sign, listings in (("+", change.added), ("-", change.removed)):
             for listing in listings:
                 print(sign, "  ".join(filter(None, (listing.name, listing.url))) or "(empty)")
+        for x in change.readdressed:
+            print("~", x.listing.name or x.listing.url or "(empty)")
+            for sign, addresses in (("+", x.added), ("-", x.removed)):
+                for role, url in addresses:
+                    print(f"  {sign} {role}  {url}")

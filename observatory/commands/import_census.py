@@ -15,6 +15,7 @@ from observatory.workflows.import_census import import_census, import_file, is_u
 from prober.settings import ProberSettings
 from publish.figures.report import census_summary
 from storage.database import open_database
+from storage.origins import current_origin
 from storage.snapshots import Snapshot
 
 app = typer.Typer()
@@ -22,7 +23,9 @@ app = typer.Typer()
 
 @app.command("import")
 def import_(
-    census: Annotated[str, typer.Argument(help="A census file's path, or its http(s) URL.")],
+    census: Annotated[
+        str, typer.Argument(help="A census, list or sheet: a path or an http(s) URL.")
+    ],
     snapshot_date: SnapshotDateOption = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -38,7 +41,11 @@ def import_(
     else:
         snapshot = import_file(database, settings, Path(census), snapshot_date)
     if as_json:
-        print_json({"id": snapshot.id, **census_summary(snapshot), "classes": snapshot.population})
+        with database.read() as connection:
+            origin = current_origin(connection)
+        skipped = origin.skipped_addresses if origin else 0
+        extra = {"classes": snapshot.population, "skipped_addresses": skipped}
+        print_json({"id": snapshot.id, **census_summary(snapshot), **extra})
         return
     print(f"Snapshot {snapshot.id} is the current census.")
     print_census(census_summary(snapshot))

@@ -2,17 +2,23 @@
 
 import asyncio
 import tempfile
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
 
+from census.listing import Census
 from census.reading import read_census
 from common.errors import InputError, ObservatoryError
+from common.text import printable
+from observatory.terminal.output import say
 from prober.http.replies import Failure
 from prober.http.sent import Purpose
 from prober.settings import ProberSettings
 from storage.database import Database
 from storage.do_not_list import do_not_list_in_force
+from storage.origins import Origin, remember_origin
 from storage.snapshots import Snapshot, store_snapshot
 
 if TYPE_CHECKING:
@@ -33,9 +39,42 @@ def import_file(
     snapshot_date: date | None = None,
     name: str | None = None,
 ) -> Snapshot:
-    removed = do_not_list_in_force(database, settings.do_not_list)
+    """`name` is the URL of a file that was downloaded."""
+    do_not_list = do_not_list_in_force(database, settings.do_not_list)
+    with read_and_warn(path, snapshot_date, name) as census:
+        allowed = settings.allow_networks
+        snapshot = store_snapshot(database, census, allowed=allowed, removed=do_not_list)
+    where = None if name else printable(str(path.absolute()))
+    origin = Origin(snapshot.id, printable(name or str(path)), where, census.skipped_addresses)
+    with database.write() as connection:
+        remember_origin(connection, origin)
+    return snapshot
+
+
+@contextmanager
+def read_and_warn(
+    path: Path, snapshot_date: date | None = None, name: str | None = None
+) -> Iterator[Census]:
     with read_census(path, snapshot_date=snapshot_date, name=name) as census:
-        return store_snapshot(database, census, allowed=settings.allow_networks, removed=removed)
+        for warning in census.warnings:
+            say(f"warning: {name or path}: {warning}")
+        yield census
+
+
+@asynccontextmanager
+async def downloaded(client: "Client", url: str) -> AsyncIterator[tuple[Path, str]]:
+    """A temporary file, and what to call it."""
+    # This name may be published, and a URL's credentials or query may be a secret.
+    scheme, _, rest = url.partition("?")[0].partition("//")
+    host, slash, path = rest.partition("/")
+    name = f"{scheme}//{host.rpartition('@')[2]}{slash}{path}"
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "download"
+        try:
+            file.write_bytes(await _download(client, url, name))
+        except OSError as error:
+            raise ObservatoryError(f"cannot keep the download: {error.strerror}") from None
+        yield file, name
 
 
 async def import_census(
@@ -44,16 +83,7 @@ async def import_census(
     settings = client.settings
     if not is_url(source):
         return await asyncio.to_thread(import_file, database, settings, Path(source), snapshot_date)
-    # This name may be published, and a URL's credentials or query may be a secret.
-    scheme, _, rest = source.partition("?")[0].partition("//")
-    host, slash, path = rest.partition("/")
-    name = f"{scheme}//{host.rpartition('@')[2]}{slash}{path}"
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "download"
-        try:
-            file.write_bytes(await _download(client, source, name))
-        except OSError as error:
-            raise ObservatoryError(f"cannot keep the download: {error.strerror}") from None
+    async with downloaded(client, source) as (file, name):
         return await asyncio.to_thread(import_file, database, settings, file, snapshot_date, name)
 
 

@@ -175,7 +175,11 @@ def test_a_whole_number_may_be_written_with_a_point(read):
         ("product: A\n---\nproduct: B\n", "a.yaml", "line 2.*second document"),
         ("product: !!python/name:os.getcwd ''", "a.yaml", "not plain data"),
         ("product: &p [*p]", "a.yaml", "no finished anchor"),
-        ("product: Acme\0\nstories: []", "a.yaml", "unacceptable character"),
+        (
+            "product: Acme Notes\0\nstories: []",
+            "a.yaml",
+            "unacceptable character",
+        ),
         (b"\nproduct: Caf\x81\xd8\xd8", "a.yaml", "not a text file in UTF-8"),
         pytest.param("[" * 200_000, "a.json", "levels deep", id="deep JSON"),
         pytest.param("a: " + "[" * 200_000, "a.yaml", "levels deep", id="deep YAML"),

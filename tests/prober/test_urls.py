@@ -20,7 +20,9 @@ REQUESTED = {
     "https://acme.test/a.git?x=1": "https://acme.test/a.git?x=1",
     "https://acme.test/@ada/tool": "https://acme.test/@ada/tool",
     "https://under_score.acme.test": "https://under_score.acme.test/",
-    "git+https://www.GitHub.com/Acme/Tool.git?tab=readme": "https://www.github.com/Acme/Tool",
+    "git+https://www.GitHub.com/Acme/Tool.git?tab=readme": "https://github.com/Acme/Tool",
+    "http://github.com/acme/tool": "https://github.com/acme/tool",
+    "http://github.com:8080/acme/tool": "http://github.com:8080/acme/tool",
 }
 SAME = [
     ("https://acme.test/a", "https://ACME.test:443/a/#top"),

@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
+from storage.backfill import add_snapshot_with_addresses
 from storage.removal_index import index_stored_listings
 
 revision = "0006"
@@ -36,3 +37,4 @@ def upgrade() -> None:
         sqlite_with_rowid=False,
     )
     index_stored_listings(op.get_bind())
+    add_snapshot_with_addresses(op.get_bind())

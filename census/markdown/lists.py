@@ -1,0 +1,62 @@
+"""A maintainer's own Markdown list as a census."""
+
+import re
+from collections.abc import Sequence
+from typing import Final
+
+from census.files.limits import Unreadable
+from census.files.tables import is_plain_table, is_url_line
+from census.markdown.blocks import Document
+from census.markdown.entries import Entry, survey
+from common.words import counted
+
+_ENDING: Final = re.compile(r"\.(md|markdown|mdx|mdown)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+_MARKED: Final = re.compile(r"\s*(?:[-*+>]\s|\d+[.)]\s|\|)")
+_LINKED: Final = re.compile(r"\]\(<?https?://|\]\[|<a\s[^<>]{0,300}href|^\[.{1,200}\]: ", re.I)
+
+
+def is_markdown(lines: Sequence[str], name: str) -> bool:
+    """From a file's first lines. Its name decides only where a plain list would read the same."""
+    if is_plain_table(lines):
+        return False
+    bare = bullets = entries = prose = 0
+    for line in filter(None, map(str.strip, lines)):
+        marked = _MARKED.match(line)
+        if _LINKED.search(line) and not line.startswith("="):
+            entries += 1
+        elif line.startswith(("#", "//", "```")):
+            continue
+        elif is_url_line(line):
+            bullets, bare = bullets + bool(marked), bare + (not marked)
+        elif "://" in line:
+            entries, bare = entries + bool(marked), bare + (not marked)
+        else:
+            prose += bool(bullets or bare) and " " in line
+    if _ENDING.search(name):
+        return bool(entries or prose or not bare + bullets)
+    return entries + bullets * bool(prose or entries) >= max(bare, 1)
+
+
+def read_list(markdown: str) -> tuple[list[Entry], list[str]]:
+    """The entries, and what the reader should be told of the links that were not taken."""
+    document = Document(markdown)
+    found = survey(document, "agent_project")
+    if len(found.entries) < sum(found.left_out.values()):  # those sections are the list's subject
+        found = survey(document, None)
+    if not found.entries:
+        raise Unreadable(
+            "it is Markdown, but no bullet, heading or table row in it links to an entry: "
+            "write each as `- [Name](https://…) - Description`"
+        )
+    notes = []
+    if found.left_out:
+        titles = ", ".join(repr(title[:40]) for title, _ in found.left_out.most_common(5))
+        links = counted(sum(found.left_out.values()), "link")
+        notes.append(f"left out {links} under headings that list something else: {titles}")
+    if len(found.entries) < found.other_links:
+        notes.append(
+            f"few of its links were taken: {counted(len(found.entries), 'entry', 'entries')}, "
+            f"against {found.other_links:,} other lines with a link. An entry is a bullet, "
+            "a heading or a row of a Markdown table"
+        )
+    return found.entries, notes

@@ -1,0 +1,93 @@
+"""A maintainer's Markdown list as a census, and the forms of list that collectors also meet."""
+
+import pytest
+
+from census.markdown.entries import read_entries
+from census.reading import read_census
+from common.errors import InputError
+
+A, B = "https://a.test/__page__", "https://b.test/page"
+BOTH = [("A", A, "Keeps notes."), ("B", B, "Sends mail.")]
+BULLETS = f"- [A]({A}) - Keeps notes.\n- [B]({B}) - Sends mail.\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="download", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        with read_census(tmp_path / name) as census:
+            return [(x.name, x.url, x.description) for x in census.listings], census.warnings
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BULLETS,
+        f"# Awesome\n\n- A: {A} - Keeps notes.\n- **B** - Sends mail. {B}\n",
+        f"- A (`{A}`): Keeps notes.\n- B - <{B}> - Sends mail.\n",
+        f"## [A]({A})\nKeeps notes.\n\n### Description\n- Follows [a paper](https://p.test/1)\n\n"
+        f"## 2. [B]({B}) - Sends mail.\n- [Paper](https://p.test/2)\n",
+        f"# [Awesome](https://list.test/)\n\n## [Tools](https://tools.test/)\n\n{BULLETS}",
+        f"[A]({A}) - Keeps notes.\n\n[B]({B}): Sends mail.\n",
+        f"<!-- lint off -->\n<div align=center>Links</div>\n\n{BULLETS}",
+        f'# Awesome\n\n```json\n{{"url": "https://x.test/"}}\n```\n\n{BULLETS}',
+        f"---\ntitle: Awesome\n---\nLinks\n\nname, url and more\n\n{BULLETS}",
+        f"| Name | Description |\n|-|-|\n| [A]({A}) | Keeps notes. |\n\nMore:\n"
+        f"Name | URL | About\n--- | --- | ---\nB | {B} | Sends mail.\n",
+        f"- [A][a] - Keeps notes.\n- [B][b] - Sends mail.\n\n[a]: {A}\n[b]: {B}\n",
+        f"{BULLETS}- To try one, point your client at https://local.test/mcp\n",
+    ],
+)
+def test_forms_of_a_list(read, text):
+    assert read(text) == (BOTH, [])
+    assert read(text.replace("\n", "\r\n"), "README.md", "utf-16") == (BOTH, [])
+
+
+def test_prose_is_never_read_as_a_list_of_urls(read):
+    text = f"# Awesome\n\n- {A}\n\nNode.js\n\nThese send mail:\n\n- {B}\n"
+    assert [url for _, url, _ in read(text)[0]] == [A, B]
+    with pytest.raises(InputError, match="Markdown, but no bullet"):
+        read(f"# Awesome\n\nWe like [A]({A}) a lot.\n")
+
+
+def test_it_says_what_it_left_out(read):
+    cells = "".join(f'<tr><td><a href="https://t.test/{n}">T</a></td></tr>\n' for n in range(9))
+    entries, (warning,) = read(f"{BULLETS}\n<table>\n{cells}</table>\n")
+    assert entries == BOTH
+    assert "2 entries, against 9 other lines" in warning
+    entries, (warning,) = read(f"{BULLETS}\n## Clients\n- [C](https://c.test/)\n")
+    assert entries == BOTH
+    assert "1 link under headings that list something else: 'Clients'" in warning
+
+
+def test_a_list_of_clients_keeps_its_clients_but_not_its_sponsors(read):
+    assert read(f"## Sponsors\n- [S](https://s.test/)\n## Clients\n{BULLETS}")[0] == BOTH
+
+
+def test_a_makers_mark_outlasts_subheadings_and_a_stale_anchor():
+    def skill(name):
+        return f"\n- **[acme/{name}](https://skills.test/{name})** - Helps\n\n"
+
+    def details(title, body):
+        return f"<details>\n<summary><h3>{title}</h3></summary>\n{body}</details>\n\n"
+
+    markdown = (
+        "## Table of Contents\n### Official Skills by\n| | |\n|-|-|\n"
+        "| [Acme](#skills-by-acme) | [Bolt](#skills-by-bolt-team) |\n\n"
+        + details("Skills by Acme", "\n### Python\n" + skill("one"))
+        + skill("after")
+        + details("Skills by Bolt", skill("two"))
+        + details("Skills by Acme Fans", skill("fans"))
+        + "## Security Notice\n- [Scanner](https://scanner.test/)\n\n## Paths\n\n"
+        "| Tool | Path | Official Docs |\n|-|-|-|\n| X | `.x/` | [X](https://x.test/docs) |\n"
+    )
+    entries = read_entries(markdown, "agent_skill")
+    assert {x.name: x.under_official_heading for x in entries} == {
+        "one": True,
+        "after": False,
+        "two": True,
+        "fans": False,
+    }
+    assert entries[0].category == "Python"
