@@ -17,7 +17,8 @@ from prober.do_not_list import DoNotList
 from prober.settings import ProberSettings
 from scoring.quality.clients import CLIENTS
 from scoring.quality.formula import MAX_FEATURED_REASON
-from storage.database import open_database
+from storage.database import Database, open_database
+from storage.do_not_list import do_not_list_in_force
 from storage.marks import Marks, all_marks, change_marks
 from storage.ranked import shown_listings
 
@@ -96,9 +97,11 @@ def works_with(
 def list_marks(as_json: JsonFlag = False) -> None:
     """Show every choice, those for listings that have left the census too."""
 
-    with open_database().read() as connection:
+    database = open_database()
+    do_not_list = _do_not_list(database)
+    with database.read() as connection:
         marks = all_marks(connection)
-        shown = dict(shown_listings(connection, _removed())[1]) if marks else {}
+        shown = dict(shown_listings(connection, do_not_list)[1]) if marks else {}
     rows = [
         {
             "id": slug,
@@ -134,17 +137,17 @@ def _editing(wanted: str) -> Iterator[tuple[Connection, str, str]]:
     """A transaction, the listing's slug, and what to call it."""
 
     database = open_database()
+    do_not_list = _do_not_list(database)
     with database.read() as connection:
         # A choice outlives its listing, and can still be changed by id.
         slug, name = wanted, wanted
         if wanted not in all_marks(connection):
-            _, shown = shown_listings(connection, _removed())
+            _, shown = shown_listings(connection, do_not_list)
             slug, listing = shown[find_listing(shown, wanted)]
             name = f"{listing.name or listing.url} ({slug})"
     with database.write() as connection:
         yield connection, slug, name
 
 
-def _removed() -> DoNotList:
-
-    return DoNotList.read(ProberSettings.load().do_not_list)
+def _do_not_list(database: Database) -> DoNotList:
+    return do_not_list_in_force(database, ProberSettings.load().do_not_list)

@@ -11,7 +11,6 @@ from common.errors import InputError
 from common.text import printable
 from observatory.terminal.output import JsonFlag, print_json, print_table
 from observatory.workflows.find_listing import find_listing
-from prober.do_not_list import DoNotList
 from prober.settings import ProberSettings
 from scoring.quality import fields
 from scoring.quality.explain import explanation, explanation_as_json
@@ -21,6 +20,7 @@ from scoring.quality.ranking_file import ranking_as_json
 from scoring.quality.score import Scored, score_items
 from scoring.quality.wording import MAKER
 from storage.database import open_database
+from storage.do_not_list import do_not_list_in_force
 from storage.feedback import all_feedback
 from storage.ranked import rank_stored, shown_listings, with_feedback
 
@@ -42,7 +42,6 @@ def rank(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-
     try:
         day = datetime.now(UTC).date() if as_of is None else fields.day(as_of)
     except ValueError as error:
@@ -62,7 +61,6 @@ def rank(
 
 
 def _from_file(file: Path, day: date, explain: str | None) -> _Found:
-
     items = score_items(read_items(file), day)
     chosen = next((scored for scored in items if scored.item.name == explain), None)
     if explain is not None and chosen is None:
@@ -71,19 +69,18 @@ def _from_file(file: Path, day: date, explain: str | None) -> _Found:
 
 
 def _stored(day: date, explain: str | None) -> _Found:
-
-    removed = DoNotList.read(ProberSettings.load().do_not_list)
-    with open_database().read() as connection:
-        snapshot, shown = shown_listings(connection, removed)
+    database = open_database()
+    do_not_list = do_not_list_in_force(database, ProberSettings.load().do_not_list)
+    with database.read() as connection:
+        snapshot, shown = shown_listings(connection, do_not_list)
         place = None if explain is None else find_listing(shown, explain)
-        ranked = rank_stored(connection, snapshot, shown, removed, day)
+        ranked = rank_stored(connection, snapshot, shown, do_not_list, day)
         ranked = with_feedback(ranked, all_feedback(connection))
     ids = {one.scored: one.slug for one in ranked}
     return list(ids), None if place is None else ranked[place].scored, ids
 
 
 def _print_explanation(scored: Scored, as_json: bool) -> None:
-
     if as_json:
         print_json(explanation_as_json(scored))
     else:
@@ -91,7 +88,6 @@ def _print_explanation(scored: Scored, as_json: bool) -> None:
 
 
 def _print_overview(items: list[Scored], ids: dict[Scored, str]) -> None:
-
     print_table(
         ["#", "Score", "Stars", "Maker", "Maintenance", "Penalties", *(["Id"] * bool(ids)), "Name"],
         (

@@ -13,6 +13,7 @@ from scoring.quality import formula
 from scoring.quality.explain import steps_of
 from scoring.quality.official import RULES
 from scoring.quality.order import reasons_by_slot
+from storage.sign_in import oauth_seen_at
 
 _TOP_ON_HOME: Final = 6
 
@@ -38,7 +39,10 @@ def score(site: Site, entry: Entry) -> Page | None:
         return None
     one = catalog(site).one(entry)
     reasons = reasons_by_slot(one.scored)
-    return page_of("score", site, one=one, parts=steps_of(one.scored), reasons=reasons)
+    assert site.snapshot
+    oauth_seen = oauth_seen_at(site.connection, site.snapshot.id, entry.slug, site.do_not_list)
+    parts = steps_of(one.scored)
+    return page_of("score", site, one=one, parts=parts, reasons=reasons, oauth_seen=oauth_seen)
 
 
 @section.block("listing_aside", order=30)
