@@ -60,7 +60,9 @@ def print_report(report: Document, *, as_json: bool = False) -> None:
 
 
 def print_census(census: Document) -> None:
-    print_text(census["snapshot_date"] or "undated", label="Snapshot")
+    print_text(
+        census["snapshot_date"] or f"undated, imported on {census['imported_on']}", label="Snapshot"
+    )
     kinds = breakdown(census["composition"]) or "none"
     print_text(f"{counted(census['listings'], 'listing')}: {kinds}", label="Tracked")
     print_text(counted(census["distinct_urls"], "distinct URL"), label="Checkable")

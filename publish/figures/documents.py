@@ -70,6 +70,7 @@ class CensusDocument(TypedDict):
     composition: Annotated[dict[str, Count], about("Listings by kind.")]
     uncheckable: Annotated[dict[str, Count], about("Listings with no URL to check, by reason.")]
     sources: list[SourceDocument]
+    imported_on: Annotated[Day, about("When it was last imported or collected.")]
 
 
 class TopHostDocument(TypedDict):

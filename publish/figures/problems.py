@@ -44,7 +44,9 @@ def census_problems(snapshot: Snapshot, used_on: date) -> Iterator[Problem]:
         if day and (snapshot.snapshot_date or used_on) - day > OLD_SNAPSHOT:
             yield _problem("old_source", f"The listings of {source['name']} date from {day}.")
     if snapshot.snapshot_date is None:
-        yield _problem("undated_snapshot", "The census has no date, so its age is unknown.")
+        if used_on - (imported := snapshot.current_since.date()) > OLD_SNAPSHOT:
+            message = f"The census has no date, and was last imported on {imported}."
+            yield _problem("undated_snapshot", message)
     elif (old := used_on - snapshot.snapshot_date) > OLD_SNAPSHOT:
         yield _problem(
             "old_snapshot",

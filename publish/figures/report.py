@@ -44,7 +44,7 @@ def build_report(
     connection: Connection, cycle: Cycle, now: datetime, removed: DoNotList | None = None
 ) -> ReportDocument:
     """`removed` hides host names, never counts. `now` matters only to the latest cycle's age."""
-    snapshot = snapshot_by_id(connection, cycle.snapshot_id)
+    snapshot = snapshot_by_id(connection, cycle.snapshot_id, at=cycle.started_at)
     assert snapshot is not None
     counted = cycle.tally or tally(connection, cycle.id)
     removed = _with_emptied_hosts(connection, cycle, counted, removed or DoNotList())
@@ -93,6 +93,7 @@ def census_summary(snapshot: Snapshot) -> CensusDocument:
         "composition": snapshot.composition,
         "uncheckable": snapshot.uncheckable,
         "sources": cast(list[SourceDocument], snapshot.sources),
+        "imported_on": snapshot.current_since.date().isoformat(),
     }
 
 

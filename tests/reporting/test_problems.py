@@ -35,7 +35,7 @@ def run(database, reasons=None):
     [
         (date(2026, 8, 20), [], []),
         (date(2026, 8, 19), [], ["old_snapshot"]),
-        (None, [], ["undated_snapshot"]),
+        (None, [], []),
         (date(2026, 10, 1), [STALE], ["stale_source"]),
         (date(2026, 10, 1), [Source("github", collected_at="2026-08-17")], []),
         (date(2026, 10, 1), [Source("github", collected_at="2026-08-16")], ["old_source"]),
@@ -44,6 +44,12 @@ def run(database, reasons=None):
 def test_the_age_of_a_census(database, day, sources, codes):
     store_census(database, URLS, day, sources)
     assert list(problems(database, run(database))) == codes
+
+
+@pytest.mark.parametrize(("days", "codes"), [(44, []), (47, ["undated_snapshot"])])
+def test_an_undated_census_ages_from_its_import(database, days, codes):
+    later = store_census(database, URLS, None).current_since + timedelta(days)
+    assert list(problems(database, store_cycle(database, {}, finished=later), later)) == codes
 
 
 @pytest.mark.parametrize(("left", "codes"), [(9, []), (8, ["census_shrank"])])
