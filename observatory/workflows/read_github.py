@@ -15,7 +15,8 @@ from prober.do_not_list import DoNotList
 from scoring.quality import github
 from storage.database import Database
 from storage.do_not_list import do_not_list_in_force
-from storage.ranked import own_project, snapshot_to_rank, walk_shown
+from storage.overview import own_project
+from storage.ranked import snapshot_to_rank, walk_shown
 from storage.repositories import Repository, all_repositories, announce_facts, save_repositories
 
 FRESH_FOR: Final = timedelta(days=6)  # under a week, so that a weekly run reads them all

@@ -134,11 +134,11 @@ async def test_a_product_and_its_listing_link_to_each_other(database, fields, li
 
 
 async def test_the_do_not_list_hides_products_and_evidence_but_changes_no_score(database, tmp_path):
-    add(database, story(), product="By Name")
+    add(database, story(), product="acme/By-Name")
     add(database, story(), product="By Host", url="https://www.removed.test/")
     add(database, story(evidence=[cited("Private words", "https://removed.test/a")]))
     removals = tmp_path / "do-not-list.txt"
-    removals.write_text("removed.test\nBy Name\n")
+    removals.write_text("removed.test\nacme/By-Name\n")
     export_site(database, tmp_path / "site", publisher=publisher(removals))
     files = [file for file in (tmp_path / "site").rglob("*") if file.is_file()]
     everything = b"".join(str(file).encode() + file.read_bytes() for file in files).lower()

@@ -136,6 +136,7 @@ def test_an_imported_registry_listing_is_in_a_registry(sqlite):
 
 def test_batches_and_single_listings_score_as_the_whole_does(database, monkeypatch):
     monkeypatch.setattr(stored, "_BATCH", 2)
+    monkeypatch.setattr("storage.overview._BATCH", 2)
     listings = [
         Listing(TOOLS, "Twin", kind="mcp_server"),
         hosted("few", "o/few", facts={"listed_in": ["list"]}),

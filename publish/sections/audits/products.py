@@ -8,6 +8,7 @@ from typing import Final
 
 from common.text import printable
 from prober.urls import Url, parse_listed
+from publish.sections.directory.catalog import catalog
 from publish.web.documents import Problem
 from publish.web.listings import Entry
 from publish.web.site import Site, kept
@@ -69,7 +70,7 @@ class Citation:
     check: QuoteCheck | None = None
 
 
-@kept(lambda site: (site.listings, site.do_not_list, audit_count(site.connection)))
+@kept(lambda site: (site.census_key, catalog(site).index, audit_count(site.connection)))
 def leaderboard(site: Site) -> Mapping[str, Product]:
     """By slug, in the leaderboard's order."""
     history = defaultdict(list)
@@ -83,11 +84,10 @@ def leaderboard(site: Site) -> Mapping[str, Product]:
     if not shown:
         return {}
     scores = [product.latest.card.score for product in shown]
-    finder = _ListingFinder(site)
     return {
         product.slug: replace(
             product,
-            listings=finder.listings_of(product.audit),
+            listings=_listings_of(site, product.audit),
             rank=None if score is None else scores.index(score) + 1,
         )
         for product, score in zip(shown, scores, strict=True)
@@ -122,20 +122,11 @@ def _is_withheld(site: Site, product: Product) -> bool:
     return any(site.do_not_list.blocks_listing(audit.product, audit.url) for audit in audits)
 
 
-class _ListingFinder:
-    def __init__(self, site: Site) -> None:
-        self._allowed = site.publisher.prober.allow_networks
-        self._by_ring: defaultdict[int | None, list[Entry]] = defaultdict(list)
-        self._by_name: defaultdict[str, list[Entry]] = defaultdict(list)
-        for entry in site.listings:
-            self._by_ring[entry.ring].append(entry)
-            self._by_name[(entry.listing.name or "").casefold()].append(entry)
-
-    def listings_of(self, audit: Audit) -> tuple[Entry, ...]:
-        """Those with its URL. For an audit that gives none, the only one with its name."""
-        if audit.url is None:
-            namesakes = self._by_name[audit.product.casefold()]
-            return tuple(namesakes) if len(namesakes) == 1 else ()
-        address = audit.url.partition("://")[2]
-        urls = (parse_listed(f"{each}://{address}", self._allowed) for each in ("https", "http"))
-        return tuple(x for url in urls if isinstance(url, Url) for x in self._by_ring[url.ring])
+def _listings_of(site: Site, audit: Audit) -> tuple[Entry, ...]:
+    """Those with its URL. For an audit that gives none, the only one with its name."""
+    if audit.url is None:
+        namesakes = catalog(site).called(audit.product)
+        return tuple(namesakes) if len(namesakes) == 1 else ()
+    address, allowed = audit.url.partition("://")[2], site.publisher.prober.allow_networks
+    urls = (parse_listed(f"{each}://{address}", allowed) for each in ("https", "http"))
+    return tuple(site.listings.with_url([url.ring for url in urls if isinstance(url, Url)]))
