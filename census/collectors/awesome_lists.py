@@ -58,6 +58,7 @@ def _listing(item: AwesomeList, entry: Entry) -> Listing:
         kind=item.kind,
         category=entry.category,
         facts={"lists": [membership], "needs_network": cloud if cloud != local else None},
+        addresses=entry.addresses,
     )
 
 

@@ -26,7 +26,7 @@ from prober.settings import ProberSettings
 from storage.collections import finished_between, save_finished
 from storage.ranked import shown_listings
 from storage.snapshots import store_snapshot
-from tests.census.services import WANTED, A2a, ClawHub, GitHub, Registry, query_of
+from tests.census.services import WANTED, A2a, AwesomeLists, ClawHub, GitHub, Registry, query_of
 from tests.census.test_refreshing import GITHUB, LISTS, REGISTRY, brought, listing, store
 
 __all__ = ["store"]
@@ -194,3 +194,9 @@ def test_lines_come_often_at_first_and_then_each_minute():
     for now in range(210):
         due += [now] * lines.is_due()
     assert due == [5, 10, 20, 40, 80, 140, 200]
+
+
+async def test_a_lists_table_gives_addresses(collect):
+    row = f"| [Notes]({TOOLS}) | {ENDPOINT.url} |"
+    [notes] = (await collect(AwesomeLists(["| Name | Endpoint |", "|---|---|", row]))).listings
+    assert ENDPOINT in notes.addresses
