@@ -1,0 +1,145 @@
+"""What needs attention, for a terminal, an issue, a spreadsheet or GitHub Actions.
+
+Names and addresses are other people's text. Each form shows them so that they stay text.
+"""
+
+import csv
+import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Final
+
+from common.text import csv_cell, printable
+from common.words import counted
+from publish.figures.attention import AttentionDocument, Finding
+
+Entry = Mapping[str, Any]  # a finding, or an address of which we could not tell
+Quote = Callable[[str], str]
+
+_COULD_NOT_TELL: Final = "could_not_tell"
+_GROUPS: Final[dict[str, tuple[str, str]]] = {  # a title, and what it means
+    Finding.NOT_FOUND: ("Not found", "The server answered, but not with the listed page."),
+    Finding.PLATFORM_ERROR: ("Platform error", "The platform answered, and the app did not."),
+    Finding.SERVER_ERROR: ("Server error", "The server reported a fault of its own."),
+    Finding.CERTIFICATE: ("Certificate", "No secure connection could be made."),
+    Finding.NO_RESPONSE: ("No response", "Nothing answered, in two tries."),
+    Finding.MOVED: ("Moved", "These redirect for good to another address."),
+    Finding.UNCHECKABLE: ("Cannot be checked", "These are not public, lasting web addresses."),
+    _COULD_NOT_TELL: ("Could not tell", "We were refused or did not ask. These may well work."),
+}
+_CSV_COLUMNS: Final = (
+    *("name", "id", "url", "url_id", "finding", "reason", "status", "detail", "location"),
+    *("checks_in_a_row", "since", "last_served", "checked_at", "slug", "source"),
+)
+_ISSUE_CHARACTERS: Final = 60_000  # GitHub takes 65,536
+
+
+def print_as_text(document: AttentionDocument) -> None:
+    print(_summary(document))
+    for group, entries in _grouped(document):
+        title, meaning = _GROUPS[group]
+        print(f"\n{title} ({len(entries):,}). {meaning}")
+        for entry in entries:
+            print(f"- {_subject(entry, _plain)}\n    {_story(entry, _plain)}")
+
+
+def print_as_markdown(document: AttentionDocument) -> None:
+    """Short enough for an issue. When it must be cut, the failures have the first claim."""
+    print(f"## Entries that need attention\n\n{_summary(document)}")
+    room = _ISSUE_CHARACTERS
+    for group, entries in _grouped(document):
+        title, meaning = _GROUPS[group]
+        print(f"\n### {title} ({len(entries):,})\n\n{meaning}\n")
+        bullet = "-" if group == _COULD_NOT_TELL else "- [ ]"
+        for shown, entry in enumerate(entries):
+            line = f"{bullet} {_subject(entry, _code)}: {_story(entry, _code)}"
+            if (room := room - len(line) - 1) < 0:
+                print(f"- {len(entries) - shown:,} more, which `--format csv` lists.")
+                break
+            print(line)
+
+
+def print_as_csv(document: AttentionDocument) -> None:
+    table = csv.writer(sys.stdout, lineterminator="\n")
+    table.writerow(_CSV_COLUMNS)
+    for group, entries in _grouped(document):
+        rows = ({**entry, "finding": group} for entry in entries)
+        table.writerows([csv_cell(row.get(name)) for name in _CSV_COLUMNS] for row in rows)
+
+
+def print_as_annotations(
+    document: AttentionDocument, file: str | None, line_of: Callable[[Entry], int | None]
+) -> None:
+    """Workflow commands. An address of which we could not tell gets none."""
+    for group, entries in _grouped(document):
+        for entry in entries if group != _COULD_NOT_TELL else ():
+            line = line_of(entry)
+            properties = {"file": line and file, "line": line, "title": _GROUPS[group][0]}
+            given = ",".join(f"{k}={_property(str(v))}" for k, v in properties.items() if v)
+            level = "error" if Finding(group).is_failure else "warning"
+            message = f"{_subject(entry, _plain)}: {_story(entry, _plain)}"
+            print(f"::{level} {given}::{message.replace('%', '%25')}")
+    print(_summary(document))
+
+
+def _grouped(document: AttentionDocument) -> Iterator[tuple[str, list[Entry]]]:
+    groups: dict[str, list[Entry]] = {str(name): [] for name in _GROUPS}
+    for entry in document["entries"]:
+        groups[entry["finding"]].append(entry)
+    groups[_COULD_NOT_TELL] += document["could_not_tell"]
+    return ((name, entries) for name, entries in groups.items() if entries)
+
+
+def _summary(document: AttentionDocument) -> str:
+    found, doubts = len(document["entries"]), len(document["could_not_tell"])
+    needs = counted(found, "address needs", "addresses need") if found else "No address needs"
+    sentences = [f"{needs} attention."]
+    if doubts:
+        sentences.append(f"Of {doubts:,} more we could not tell.")
+    if unchecked := document["not_yet_checked"]:
+        sentences.append(f"{counted(unchecked, 'has', 'have')} not been checked yet.")
+    if document["ignored"]:
+        sentences.append(f"The ignore file leaves out {document['ignored']:,}.")
+    return " ".join(sentences)
+
+
+def _subject(entry: Entry, quote: Quote) -> str:
+    return " at ".join(quote(text) for text in (entry["name"], entry["url"]) if text)
+
+
+def _story(entry: Entry, quote: Quote) -> str:
+    """A line about the latest check, and the ones before it."""
+    what = entry["reason"]
+    if entry.get("status"):
+        what += f" ({entry['status']})"
+    if entry.get("location"):
+        what += f" to {quote(entry['location'])}"
+    if entry["checked_at"]:
+        what += f" on {entry['checked_at'][:10]}"
+    parts = [what]
+    if entry["detail"]:
+        parts.append(quote(entry["detail"]))
+    if entry.get("checks_in_a_row", 0) > 1:
+        parts.append(f"{entry['checks_in_a_row']} checks in a row since {entry['since'][:10]}")
+    if "finding" in entry and Finding(entry["finding"]).is_failure:
+        served = entry["last_served"]
+        parts.append(f"last served {served[:10]}" if served else "never seen served")
+    if project := entry.get("project"):
+        parts.append(f"its project {quote(project['url'])} is {project['reason']}")
+    return "; ".join(parts)
+
+
+def _plain(text: str) -> str:
+    """One line. A runner of GitHub Actions obeys `##[command]` wherever in a log it stands."""
+    return printable(text).replace("##[", "## [")
+
+
+def _code(text: str) -> str:
+    """A code span, in which GitHub makes no mention, link or markup of anything."""
+    text = _plain(text)
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+
+def _property(text: str) -> str:
+    return re.sub("[%:,]", lambda found: f"%{ord(found[0]):X}", _plain(text))

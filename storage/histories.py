@@ -1,0 +1,68 @@
+"""The listed addresses that are not simply served, and their published checks."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from typing import Any, Final
+
+from sqlalchemy import Connection, Row, func, select
+
+from prober.outcomes import State
+from storage.cycles import PUBLISHED
+from storage.known import PERMANENT_REDIRECTS
+from storage.tables import addresses, cycles, listings, results, urls
+
+_BATCH: Final = 1000
+_OF_A_PUBLISHED_CYCLE: Final = results.c.cycle_id.in_(select(cycles.c.id).where(PUBLISHED))
+
+
+def addresses_in_doubt(connection: Connection, snapshot_id: int) -> Iterator[Row[Any]]:
+    """In the order listed. `cycle_id` is of the latest published check, and null with none."""
+    newest = select(func.max(results.c.cycle_id))
+    newest = newest.where(results.c.ring == addresses.c.ring, _OF_A_PUBLISHED_CYCLE)
+    latest = results.alias("latest")
+    query = (
+        select(
+            *addresses.c["position", "number", "url", "ring", "uncheckable"],
+            *listings.c["name", "listed_id", "slug", "source"],
+            latest.c.cycle_id,
+        )
+        .select_from(addresses)
+        .join(
+            listings,
+            (listings.c.snapshot_id == addresses.c.snapshot_id)
+            & (listings.c.position == addresses.c.position),
+        )
+        .outerjoin(
+            latest,
+            (latest.c.ring == addresses.c.ring)
+            & (latest.c.cycle_id == newest.correlate(addresses).scalar_subquery()),
+        )
+        .where(
+            addresses.c.snapshot_id == snapshot_id,
+            latest.c.state.is_distinct_from(State.SERVED.value)
+            | latest.c.status.in_(PERMANENT_REDIRECTS),
+        )
+        .order_by(addresses.c.position, addresses.c.number)
+    )
+    yield from connection.execute(query.execution_options(yield_per=5000))
+
+
+def histories(connection: Connection, rings: Iterable[int]) -> Iterator[tuple[int, list[Row[Any]]]]:
+    """Each URL's published checks, the newest first. A URL with none is left out."""
+    columns = "ring", "url", "url_class", "state", "reason", "status", "detail", "location"
+    query = select(*results.c[columns], results.c.checked_at).where(_OF_A_PUBLISHED_CYCLE)
+    query = query.order_by(results.c.ring, results.c.cycle_id.desc())
+    remaining = iter(sorted(rings))
+    while some := list(islice(remaining, _BATCH)):
+        rows = connection.execute(query.where(results.c.ring.in_(some))).all()
+        yield from ((ring, list(checks)) for ring, checks in groupby(rows, lambda row: row.ring))
+
+
+def is_listed(connection: Connection, snapshot_id: int, ring: int) -> bool:
+    query = select(urls.c.ring).where(urls.c.snapshot_id == snapshot_id, urls.c.ring == ring)
+    return connection.scalar(query) is not None
+
+
+def listed_sources(connection: Connection, snapshot_id: int) -> list[str]:
+    query = select(listings.c.source).where(listings.c.snapshot_id == snapshot_id).distinct()
+    return sorted(filter(None, connection.scalars(query)))
