@@ -1,6 +1,8 @@
 PYTHON ?= python3
 # Most tests wait on a host's one-second interval, so more processes than cores pays.
 JOBS ?= 8
+SITE ?= observatory-site
+export CENSUS CONTACT SITE
 
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile \
@@ -10,11 +12,28 @@ PYTEST := $(BIN)/pytest -n $(JOBS) --dist worksteal
 COMPILE := $(BIN)/python -m compileall -qq -x '/(setuptools|geodata|carrierdata)/' \
 	$(dir $(wildcard */__init__.py)) .venv/lib || true
 
-.PHONY: demo install test test-all lint bench
+.PHONY: demo run install test test-all lint bench
 
 # The demo mostly waits on its hosts' intervals, so the compiling is done meanwhile.
 demo: .venv/runtime.stamp
 	@{ $(COMPILE); } & $(BIN)/observatory demo && wait
+
+# make run CENSUS=README.md CONTACT=https://your.site/about; ARGS go to `observatory run`.
+run: .venv/runtime.stamp $(if $(filter %.xlsx %.XLSX,$(CENSUS)),.venv/xlsx.stamp)
+	@$(COMPILE)
+	@test -n "$$CONTACT$$OBSERVATORY_CONTACT" || grep -qs 'OBSERVATORY_CONTACT *= *[^ ]' .env || { \
+	  echo "Add CONTACT=URL, or an e-mail address: site owners see it in the user agent." >&2; \
+	  exit 2; }
+	@set -e; \
+	if [ -n "$$CONTACT" ]; then export OBSERVATORY_CONTACT="$$CONTACT"; fi; \
+	if [ -z "$$CENSUS" ]; then \
+	  echo "No CENSUS is given, so the public directories are collected first. Allow half an" \
+	    "hour for that, since they limit how fast we may ask, and an hour for the checks." >&2; \
+	  $(BIN)/observatory collect; \
+	fi; \
+	$(BIN)/observatory run $${CENSUS:+"$$CENSUS"} $(ARGS); echo; \
+	$(BIN)/observatory attention; echo; \
+	$(BIN)/observatory export "$$SITE"
 
 install: .venv/runtime.stamp
 	@$(COMPILE)
@@ -45,7 +64,11 @@ $(BIN)/pip:
 	$(INSTALL) .
 	@touch $@
 
+.venv/xlsx.stamp: .venv/runtime.stamp
+	$(INSTALL) '.[xlsx]'
+	@touch $@
+
 .venv/dev.stamp: pyproject.toml requirements.lock | $(BIN)/pip
 	$(INSTALL) '.[dev,label,xlsx]'
 	@$(COMPILE)
-	@touch $@ .venv/runtime.stamp
+	@touch .venv/runtime.stamp .venv/xlsx.stamp $@

@@ -4,7 +4,8 @@ set -euo pipefail
 shopt -s nullglob
 cd "$(dirname "$0")/.."
 
-for folder in /usr/lib/postgresql/*/bin /usr/sbin /usr/libexec/docker/cli-plugins .venv/compose/bin \
+for folder in /usr/lib/postgresql/*/bin /usr/sbin /usr/libexec/docker/cli-plugins \
+  .venv/{compose,actionlint}/bin \
   {/opt/homebrew,/usr/local,/home/linuxbrew/.linuxbrew}/opt/postgresql*/bin; do
   PATH=$PATH:$folder
 done
@@ -14,11 +15,17 @@ have() {
   return 1
 }
 
+# Takes a program that Debian lacks, and its folder under .venv.
+from_conda_forge() {
+  if ! have "$1" && have micromamba; then
+    micromamba create --yes --quiet --prefix "$PWD/.venv/$2" --channel conda-forge "$1" ||
+      echo "$1 could not be installed." >&2
+  fi
+}
+
 # Only its `config` is run, so no Docker engine is needed. Debian's version is too old.
-if ! have docker-compose && have micromamba; then
-  micromamba create --yes --quiet --prefix "$PWD/.venv/compose" --channel conda-forge \
-    docker-compose || echo "docker-compose could not be installed." >&2
-fi
+from_conda_forge docker-compose compose
+from_conda_forge actionlint actionlint
 
 debian=() homebrew=()
 have initdb || debian+=(postgresql) homebrew+=(postgresql@17)

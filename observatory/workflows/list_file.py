@@ -17,6 +17,7 @@ from storage.known import ANY_ADDRESS
 
 # They would end a link in Markdown, a cell in a table or a string in JSON.
 _DELIMITERS: Final = re.compile(r"""[\s"'`()<>|\\,;\[\]]|[.:!?*_~]$""")
+_MARKDOWN_ESCAPE: Final = re.compile(r"\\(?=[_*~()\[\]#&-])")
 _LINE: Final = re.compile(r"[^\n]*\n|[^\n]+")
 
 
@@ -72,7 +73,8 @@ class ListFile:
 
 def _addresses_in(line: str) -> Iterator[tuple[int, int, str]]:
     for start, end in urls_in(line):
-        url = parse_listed(scrub_url(line[start:end]), ANY_ADDRESS)
+        listed = _MARKDOWN_ESCAPE.sub("", line[start:end]).replace("&amp;", "&")
+        url = parse_listed(scrub_url(listed), ANY_ADDRESS)
         if isinstance(url, Url):
             yield start, end, url_id(url.ring)
 

@@ -1,0 +1,1 @@
+from tests.publish.conftest import sqlite  # noqa: F401
