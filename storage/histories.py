@@ -11,11 +11,13 @@ from storage.cycles import PUBLISHED
 from storage.known import PERMANENT_REDIRECTS
 from storage.tables import addresses, cycles, listings, results, urls
 
+AnyRow = Row[*tuple[Any, ...]]
+
 _BATCH: Final = 1000
 _OF_A_PUBLISHED_CYCLE: Final = results.c.cycle_id.in_(select(cycles.c.id).where(PUBLISHED))
 
 
-def addresses_in_doubt(connection: Connection, snapshot_id: int) -> Iterator[Row[Any]]:
+def addresses_in_doubt(connection: Connection, snapshot_id: int) -> Iterator[AnyRow]:
     """In the order listed. `cycle_id` is of the latest published check, and null with none."""
     newest = select(func.max(results.c.cycle_id))
     newest = newest.where(results.c.ring == addresses.c.ring, _OF_A_PUBLISHED_CYCLE)
@@ -47,7 +49,7 @@ def addresses_in_doubt(connection: Connection, snapshot_id: int) -> Iterator[Row
     yield from connection.execute(query.execution_options(yield_per=5000))
 
 
-def histories(connection: Connection, rings: Iterable[int]) -> Iterator[tuple[int, list[Row[Any]]]]:
+def histories(connection: Connection, rings: Iterable[int]) -> Iterator[tuple[int, list[AnyRow]]]:
     """Each URL's published checks, the newest first. A URL with none is left out."""
     columns = "ring", "url", "url_class", "state", "reason", "status", "detail", "location"
     query = select(*results.c[columns], results.c.checked_at).where(_OF_A_PUBLISHED_CYCLE)

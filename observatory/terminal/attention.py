@@ -22,7 +22,7 @@ _GROUPS: Final[dict[str, tuple[str, str]]] = {  # a title, and what it means
     Finding.PLATFORM_ERROR: ("Platform error", "The platform answered, and the app did not."),
     Finding.SERVER_ERROR: ("Server error", "The server reported a fault of its own."),
     Finding.CERTIFICATE: ("Certificate", "No secure connection could be made."),
-    Finding.NO_RESPONSE: ("No response", "Nothing answered, in two tries."),
+    Finding.NO_RESPONSE: ("No response", "No HTTP reply came."),
     Finding.MOVED: ("Moved", "These redirect for good to another address."),
     Finding.UNCHECKABLE: ("Cannot be checked", "These are not public, lasting web addresses."),
     _COULD_NOT_TELL: ("Could not tell", "We were refused or did not ask. These may well work."),

@@ -63,11 +63,13 @@ class ListFile:
         encoding = self.patchable_encoding()
         before = _LINE.findall(self.path.read_bytes().decode(encoding))
         after = [_replaced(line, ends) for line in before]
-        lines = ([line.encode(encoding) for line in side] for side in (before, after))
-        names = (os.fsencode(f"{side}/{self.name}" + "\t" * (" " in self.name)) for side in "ab")
+        old, new = ([line.encode(encoding) for line in side] for side in (before, after))
+        old_name, new_name = (
+            os.fsencode(f"{side}/{self.name}" + "\t" * (" " in self.name)) for side in "ab"
+        )
         return b"".join(
             line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n"
-            for line in difflib.diff_bytes(difflib.unified_diff, *lines, *names)
+            for line in difflib.diff_bytes(difflib.unified_diff, old, new, old_name, new_name)
         )
 
 

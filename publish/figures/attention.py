@@ -5,16 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
-from typing import Annotated, Any, Final, TypedDict
+from typing import Annotated, Final, TypedDict
 
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection
 
 from common.documents import Count, Time, about, one_of
 from prober.classify.states import FORGE_HOSTS
 from prober.do_not_list import DoNotList
 from prober.outcomes import Reason, State, UrlClass
 from prober.urls import Url, parse_listed, url_id
-from storage.histories import addresses_in_doubt, histories, is_listed
+from storage.histories import AnyRow, addresses_in_doubt, histories, is_listed
 from storage.known import FAILING, has_moved
 from storage.results import ReasonName, UrlId, iso
 from storage.withheld import withheld_in
@@ -131,7 +131,11 @@ def attention_of(connection: Connection, snapshot_id: int, do_not_list: DoNotLis
             position, seen = row.position, set()
         is_repeat = (identity := row.ring or row.url) in seen
         seen.add(identity)
-        if is_repeat or position in withheld.positions or (position, row.number) in withheld.addresses:
+        if (
+            is_repeat
+            or position in withheld.positions
+            or (position, row.number) in withheld.addresses
+        ):
             continue
         if row.ring is not None and row.cycle_id is None:
             found.not_yet_checked[row.source] += 1
@@ -162,7 +166,7 @@ def attention_of(connection: Connection, snapshot_id: int, do_not_list: DoNotLis
     return found
 
 
-def _address(row: Row[Any]) -> _Address:
+def _address(row: AnyRow) -> _Address:
     return {
         "name": row.name,
         "id": row.listed_id,
@@ -173,7 +177,7 @@ def _address(row: Row[Any]) -> _Address:
     }
 
 
-def _finding(check: Row[Any]) -> Finding | None:
+def _finding(check: AnyRow) -> Finding | None:
     if check.state not in FAILING:
         return Finding.MOVED if has_moved(check.ring, check.status, check.location) else None
     if check.state == State.NO_RESPONSE:
@@ -183,13 +187,13 @@ def _finding(check: Row[Any]) -> Finding | None:
     return Finding.PLATFORM_ERROR if check.reason == Reason.PLATFORM_ERROR else Finding.NOT_FOUND
 
 
-def _failure(checks: Sequence[Row[Any]], do_not_list: DoNotList) -> _Failure | None:
+def _failure(checks: Sequence[AnyRow], do_not_list: DoNotList) -> _Failure | None:
     """One kind of failure after another is one run. A move is a run of its own."""
     latest, finding = checks[0], _finding(checks[0])
     if finding is None:
         return None
 
-    def is_alike(check: Row[Any]) -> bool:
+    def is_alike(check: AnyRow) -> bool:
         return check.state in FAILING if finding.is_failure else _finding(check) is finding
 
     run = list(takewhile(is_alike, (x for x in checks if x.state != State.UNKNOWN)))
@@ -198,7 +202,9 @@ def _failure(checks: Sequence[Row[Any]], do_not_list: DoNotList) -> _Failure | N
         "finding": finding.value,
         "reason": latest.reason,
         "status": latest.status,
-        "detail": _MAY_TAKE_A_POST if is_endpoint and finding is Finding.NOT_FOUND else latest.detail,
+        "detail": _MAY_TAKE_A_POST
+        if is_endpoint and finding is Finding.NOT_FOUND
+        else latest.detail,
         "location": None if do_not_list.blocks_url(latest.location) else latest.location,
         "checks_in_a_row": len(run),
         "since": iso(run[-1].checked_at),
@@ -207,7 +213,7 @@ def _failure(checks: Sequence[Row[Any]], do_not_list: DoNotList) -> _Failure | N
     }
 
 
-def _uncheckable(row: Row[Any]) -> _Failure | None:
+def _uncheckable(row: AnyRow) -> _Failure | None:
     if row.uncheckable == Reason.NO_URL:
         return None
     return {
@@ -223,7 +229,7 @@ def _uncheckable(row: Row[Any]) -> _Failure | None:
     }
 
 
-def _doubt(check: Row[Any], *, is_deep_link: bool) -> _Doubt:
+def _doubt(check: AnyRow, *, is_deep_link: bool) -> _Doubt:
     return {
         "reason": check.reason,
         "detail": _DEEP_LINK if is_deep_link else check.detail,
@@ -232,7 +238,7 @@ def _doubt(check: Row[Any], *, is_deep_link: bool) -> _Doubt:
     }
 
 
-def _project_above(check: Row[Any]) -> int | None:
+def _project_above(check: AnyRow) -> int | None:
     """The ring position of a project's own page, if robots.txt forbade a link deeper into it."""
     if check.reason != Reason.ROBOTS_DISALLOWED or check.url_class != UrlClass.REPOSITORY:
         return None
