@@ -100,7 +100,9 @@ class SecondPass:
         excess = len(self._waiting) - max(spare, 0) * rate
         found = []
         for host, seconds in queues.items():
-            longest = max(seconds, *(crowds[name] for name, _ in shares[host]))
+            # The time kept for one look covers the last of a queue.
+            own = seconds - seconds / len(self._waiting[host])
+            longest = max(own, *(crowds[name] - share for name, share in shares[host]))
             if (excess > 0 or longest >= spare) and (ripe := self._take_ripe(host, known.now)):
                 found.append(HostWork(host, ripe))
                 excess -= 1

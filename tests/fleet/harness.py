@@ -52,7 +52,7 @@ async def _as_if_long_running(url):
     """A new Redis gives no turns for a while, which only the tests of its restart wait for."""
     async with open_redis(url) as redis:
         await RedisGate(redis, 0).open()
-        await redis.incrbyfloat(_BORN, -60)
+        await redis.incrbyfloat(_BORN, -3600)
 
 
 class Fleet:

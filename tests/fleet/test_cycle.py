@@ -1,5 +1,6 @@
 """A cycle on workers when nothing dies: who does the work, and what an operator can change."""
 
+import threading
 import time
 
 import pytest
@@ -11,6 +12,15 @@ from tests.services import free_port, wait_until
 
 def settled_by(port):
     return sum(n for key, n in scrape(port).items() if key[0] == "observatory_checks_total")
+
+
+def hold_open(fleet):
+    """A directory whose cycle cannot end until the event that this gives is set."""
+    released = threading.Event()
+    fleet.cli.set(timeout=200)
+    fleet.add_directory(pages=3)
+    fleet.add("last.test", page=lambda request: (released.wait(150), reply()(request)))
+    return released
 
 
 def test_run_waits_for_a_worker_and_says_so(fleet):
@@ -75,17 +85,18 @@ def test_a_do_not_list_entry_stops_every_worker_though_none_has_the_file(fleet):
 
 
 def test_a_second_run_exits_at_once_and_does_not_disturb_the_first(fleet):
-    fleet.add_directory(pages=20)
+    released = hold_open(fleet)
     fleet.worker()
     running = fleet.run()
     fleet.await_requests(1)
     assert str(running.process.pid) in fleet.cli("run", code=1).stderr
+    released.set()
     fleet.finish(running, repeats=0)
 
 
 def test_a_run_from_another_database_does_not_disturb_the_cycle_on_its_redis(fleet):
     """As when an operator sets REDIS_URL in a shell, and forgets DATABASE_URL."""
-    fleet.add_directory(pages=30)
+    released = hold_open(fleet)
     fleet.web.add("other.test")
     fleet.worker()
     running = fleet.run()
@@ -93,6 +104,7 @@ def test_a_run_from_another_database_does_not_disturb_the_cycle_on_its_redis(fle
     census = fleet.cli.census([fleet.web.url("other.test")], "other.json")
     elsewhere = {"OBSERVATORY_DATABASE_URL": f"sqlite:///{fleet.cli.folder / 'other.db'}"}
     assert "another database" in fleet.cli("run", census, env=elsewhere, code=1).stderr
+    released.set()
     fleet.finish(running, repeats=0)
     assert "Redis has lost" not in running.stderr
 

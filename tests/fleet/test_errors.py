@@ -6,7 +6,6 @@ import pytest
 
 from observatory.demo.web import reply
 from scheduler.fleet.coordinator import MOST_CRASHES
-from tests.fleet.harness import SHORT_LEASE
 from tests.harness import ROOT
 from tests.services import wait_until
 
@@ -25,6 +24,7 @@ Probing._host = buggy
 """
 
 
+@pytest.mark.slow
 def test_a_job_that_keeps_raising_is_named_and_a_mended_worker_finishes_the_cycle(fleet):
     fleet.add("poison.test", 3)
     for number in range(80):
@@ -43,8 +43,8 @@ def test_a_job_that_keeps_raising_is_named_and_a_mended_worker_finishes_the_cycl
     fleet.finish(fleet.cli.start("run", "--json"))
 
 
+@pytest.mark.slow
 def test_a_job_that_keeps_killing_its_worker_is_named(fleet):
-    fleet.cli.set(job_lease=SHORT_LEASE)
     workers = [fleet.worker()]
 
     def fatal(request):

@@ -16,11 +16,6 @@ from tests.services import Postgres, wait_until
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(autouse=True)
-def short_lease(fleet):
-    fleet.cli.set(job_lease=SHORT_LEASE)
-
-
 @pytest.fixture
 def dead_nameserver():
     """A loopback port of our own that takes questions and never answers."""
@@ -30,6 +25,7 @@ def dead_nameserver():
 
 
 def test_every_worker_killed(fleet):
+    fleet.cli.set(job_lease=SHORT_LEASE)
     fleet.add_directory()
     workers, running = [fleet.worker(), fleet.worker()], fleet.run()
     fleet.await_requests(5)
@@ -40,6 +36,7 @@ def test_every_worker_killed(fleet):
 
 
 def test_a_frozen_worker_wakes_after_its_work_was_given_to_another(fleet):
+    fleet.cli.set(job_lease=SHORT_LEASE)
     fleet.add_directory(pages=14)
     frozen, running = fleet.worker(), fleet.run()
     fleet.await_requests(4)
@@ -52,6 +49,7 @@ def test_a_frozen_worker_wakes_after_its_work_was_given_to_another(fleet):
 
 
 def test_a_worker_frozen_in_mid_request_blames_no_host_and_carries_on_alone(fleet):
+    fleet.cli.set(job_lease=SHORT_LEASE)
     fleet.add_directory(pages=6)
     fleet.web.sites[BUSY].page = in_turn(reply(), after(1.5, reply()), reply())
     frozen, running = fleet.worker(), fleet.run()
@@ -133,6 +131,7 @@ def test_redis_restarted_empty(fleet, away):
 
 
 def test_redis_frozen_for_longer_than_a_lease(fleet):
+    fleet.cli.set(job_lease=SHORT_LEASE)
     fleet.add_directory()
     fleet.worker()
     running = fleet.run()

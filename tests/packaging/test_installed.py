@@ -82,6 +82,7 @@ def test_the_wheel_holds_every_file_of_every_package(source):
     assert {name for name in shipped if ".dist-info/" not in name} == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", [wheel, git_url])
 def test_the_demo_runs_from_an_installed_copy(package, source, tmp_path):
     venv, home, backend = tmp_path / "venv", tmp_path / "home", tmp_path / "backend"
