@@ -37,19 +37,25 @@ class Settings:
                     raise InputError(printable(without_passwords(f"{name}: {error}"))) from None
         return cls(**values)
 
+    @classmethod
+    def load_only(cls, field_name: str) -> Self:
+        """One field, whatever is wrong with the others, which keep their defaults."""
+        name = PREFIX + field_name.upper()
+        return cls.load({name: given_variables().get(name, "")})
+
 
 def given_variables() -> dict[str, str]:
     """The environment, over `.env`. Raises InputError."""
     return {**_dotenv(), **os.environ}
 
 
-def declared_names(base: type[Settings] = Settings) -> set[str]:
-    """The variables of every settings class that has been imported."""
-    names: set[str] = set()
+def declared_settings(base: type[Settings] = Settings) -> dict[str, type[Settings]]:
+    """Each variable of the settings classes that have been imported, and a class that reads it."""
+    found: dict[str, type[Settings]] = {}
     for kind in base.__subclasses__():
-        names |= {PREFIX + declared.name.upper() for declared in fields(kind)}  # type: ignore[arg-type]
-        names |= declared_names(kind)
-    return names
+        found |= {PREFIX + x.name.upper(): kind for x in fields(kind)}  # type: ignore[arg-type]
+        found |= declared_settings(kind)
+    return found
 
 
 def _dotenv() -> dict[str, str]:
@@ -58,12 +64,14 @@ def _dotenv() -> dict[str, str]:
         return {}
     from dotenv import dotenv_values
 
+    from common.decoding import NotText, file_text
+
     try:
-        text = file.read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        raise InputError(f"cannot read .env, which must be UTF-8 text: {error}") from None
+        text = file_text(file.read_bytes())
+    except (OSError, NotText) as error:
+        raise InputError(f"cannot read .env: {error}") from None
     _refuse_broken_lines(text)
-    found = dotenv_values(stream=StringIO(text))
+    found = dotenv_values(stream=StringIO(text, newline=None))
     return {name: value for name, value in found.items() if value is not None}
 
 
@@ -71,7 +79,7 @@ def _refuse_broken_lines(text: str) -> None:
     """python-dotenv would skip them. The message shows no line, which may hold a secret."""
     from dotenv.parser import parse_stream
 
-    for key, value, (written, line), error in parse_stream(StringIO(text)):
+    for key, value, (written, line), error in parse_stream(StringIO(text, newline=None)):
         if error or (key and value is None and key.upper().startswith(PREFIX)):
             line += written.removesuffix(written.lstrip()).count("\n")
             raise InputError(

@@ -1,12 +1,13 @@
 """Domains that the operator has stopped for a while. They stay listed."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Final
 
 from sqlalchemy import Column, Connection, Table, Text, select
 
 from storage.database import upsert
-from storage.tables import Moment, metadata
+from storage.tables import Moment, hosts, metadata
 
 pauses: Final = Table(
     "pauses",
@@ -28,3 +29,10 @@ def pause_domain(connection: Connection, domain: str, until: datetime) -> None:
 
 def end_pause(connection: Connection, domain: str) -> None:
     connection.execute(pauses.delete().where(pauses.c.domain == domain))
+
+
+def forget_backoff(connection: Connection, names: Iterable[str]) -> None:
+    """Clear these hosts' rests and learned paces. A Crawl-delay stays."""
+    for name in names:
+        cleared = hosts.update().values(rest_until=None, learned_interval=0.0, strikes=0)
+        connection.execute(cleared.where(hosts.c.host == name))

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any, Final
 
-from sqlalchemy import BigInteger, Column, Connection, Integer, Table, Text, or_, select
+from sqlalchemy import BigInteger, Column, Connection, Integer, Table, Text, func, or_, select
 
 from census.scrubbing import scrub_url
 from common.text import printable
 from prober.http.sent import Purpose, Sent
-from storage.database import upsert
+from storage.database import Database, upsert
 from storage.tables import Moment, metadata
+
+_DELETED_AT_ONCE: Final = 50_000
 
 # Kept in order of time, with no other index: writing is constant, and a search by host is rare.
 requests: Final = Table(
@@ -48,10 +50,31 @@ def requests_to(connection: Connection, domain: str, since: datetime | None) -> 
         )
 
 
+def first_logged(connection: Connection) -> datetime | None:
+    first: datetime | None = connection.scalar(select(func.min(requests.c.at)))
+    return first
+
+
+def count_requests_before(connection: Connection, cutoff: datetime) -> int:
+    return connection.scalar(select(func.count()).where(requests.c.at < cutoff)) or 0
+
+
+def delete_requests_before(database: Database, cutoff: datetime) -> None:
+    """In short transactions, since SQLite keeps a running cycle waiting for each."""
+    old = requests.c.at < cutoff
+    step = select(requests.c.at).where(old).order_by(requests.c.at).offset(_DELETED_AT_ONCE)
+    while True:
+        with database.write() as connection:
+            until = connection.scalar(step.limit(1))
+            connection.execute(requests.delete().where(requests.c.at <= until if until else old))
+        if until is None:
+            return
+
+
 def _row(sent: Sent) -> dict[str, Any]:
     # The query of a census's address, or of where it redirects, may be a secret of any shape.
-    url = sent.url.partition("?")[0] if sent.purpose == Purpose.DOWNLOAD else sent.url
-    url, vantage = scrub_url(url), sent.vantage and printable(sent.vantage)
+    asked = sent.url.partition("?")[0] if sent.purpose == Purpose.DOWNLOAD else sent.url
+    url, vantage = scrub_url(asked), sent.vantage and printable(sent.vantage)
     return {
         "at": datetime.fromtimestamp(sent.at, UTC),
         "digest": zlib.crc32(f"{url} {vantage}".encode()),

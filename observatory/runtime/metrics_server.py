@@ -10,7 +10,9 @@ from metrics.probing import start_checks_at_zero
 from metrics.server import serving_metrics
 from metrics.stored import Reader, Reading
 from observatory.runtime.settings import MetricsSettings
+from prober.do_not_list import do_not_list_fault
 from prober.outcomes import Reason, UrlClass
+from prober.settings import ProberSettings
 
 if TYPE_CHECKING:
     from storage.database import Database
@@ -39,7 +41,9 @@ def _readers(redis_url: str | None, database: "Callable[[], Database] | None") -
     if database:
         from publish.figures.gauges import database_readings
 
+        file = ProberSettings.load().do_not_list
         readers.append(partial(database_readings, database))
+        readers.append(lambda: [("do_not_list_invalid", bool(do_not_list_fault(file)), ())])
     if redis_url:
         from common.redis import blocking_redis
         from scheduler.fleet.headcount import count_heads

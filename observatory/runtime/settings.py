@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from importlib import import_module
 from typing import Final
 
-from common.settings import PREFIX, Settings, declared_names, given_variables, setting
+from common.errors import InputError
+from common.settings import PREFIX, Settings, declared_settings, given_variables, setting
 from common.text import printable
 
 # Every module that declares settings. They are light, since each command imports them all.
@@ -14,6 +15,7 @@ _DECLARING: Final = (
     "census.settings",
     "prober.settings",
     "publish.settings",
+    "scheduler.fleet.settings",
     "scheduler.settings",
     "scheduler.weekly.settings",
     "storage.settings",
@@ -25,16 +27,27 @@ class MetricsSettings(Settings):
     metrics_host: str = setting("127.0.0.1", str)
 
 
-def known_names() -> set[str]:
+def known_settings() -> dict[str, type[Settings]]:
     for module in _DECLARING:
         import_module(module)
-    return declared_names()
+    return declared_settings()
+
+
+def faulty_settings() -> list[str]:
+    """A sentence for each setting whose value is wrong."""
+    given, faults = given_variables(), []
+    for name, kind in sorted(known_settings().items()):
+        try:
+            kind.load({name: given.get(name, "")})
+        except InputError as error:
+            faults.append(str(error))
+    return faults
 
 
 def unknown_settings() -> list[str]:
     """A sentence for each variable that looks like a setting and is none. Raises InputError."""
     given = [name for name in given_variables() if _has_our_prefix(name)]
-    known = {name.removeprefix(PREFIX) for name in known_names()} if given else set()
+    known = {name.removeprefix(PREFIX) for name in known_settings()} if given else set()
     sentences = []
     for name in sorted(set(given) - {PREFIX + name for name in known}):
         (nearest,) = get_close_matches(name.upper().partition("_")[2], known, n=1, cutoff=0)

@@ -1,5 +1,8 @@
 """How things stand now: the document that `status` prints."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Final
@@ -7,39 +10,62 @@ from typing import Any, Final
 from common.words import counted
 from observatory.terminal.output import print_text
 from observatory.terminal.phrases import breakdown, outlook
+from prober.do_not_list import do_not_list_fault
 from prober.settings import ProberSettings
 from publish.figures.health import Health, read_health
 from publish.figures.report import cycle_summary
 from storage.cycles import Status
 from storage.database import Database
+from storage.locks import Lock, is_held
 from storage.results import iso
 
 _HOSTS_NAMED: Final = 5
 _PUBLIC_PROGRESS: Final = (
-    *("outcomes", "pending", "seconds_left"),
+    *("outcomes", "pending", "provisional", "seconds_left"),
     *("pace_host", "pace_host_pending", "hosts_resting", "note"),
 )
 
 
 def standing(database: Database, settings: ProberSettings) -> dict[str, Any]:
-    with database.read() as connection:
-        health = read_health(connection, datetime.now(UTC))
+    health = _read(database)
+    fleet = _fleet(settings.redis_url) if settings.redis_url else None
     snapshot, next_run = health.snapshot, health.schedule.get("next_run")
     return {
         "snapshot": snapshot
         and {"id": snapshot.id, "date": snapshot.snapshot_date and str(snapshot.snapshot_date)},
         "latest": health.latest and cycle_summary(health.latest),
         "unfinished": _unfinished(health),
-        "fleet": _fleet(settings.redis_url) if settings.redis_url else None,
+        "fleet": fleet,
         "hosts_in_backoff": {host: iso(until) for host, until in health.resting.items()},
+        "paused_domains": {domain: iso(until) for domain, until in health.paused.items()},
         "next_run": next_run and iso(datetime.fromisoformat(next_run)),
-        "alarms": health.alarms(),
+        "alarms": health.alarms() | dict(_alarms_of_setup(database, settings, health, fleet)),
     }
 
 
+def _read(database: Database) -> Health:
+    now = datetime.now(UTC)
+    if database.is_missing:
+        return Health(now, None, None, None, None, {}, {}, None)
+    with database.read() as connection:
+        return read_health(connection, now)
+
+
+def _alarms_of_setup(
+    database: Database, settings: ProberSettings, health: Health, fleet: dict[str, Any] | None
+) -> Iterator[tuple[str, str]]:
+    if database.file and health.in_use_since is None:  # any mistyped path would look so
+        found = "does not exist" if database.is_missing else "has never been used"
+        yield "no_database", f"{database.name} {found}: check OBSERVATORY_DATABASE_URL"
+    if fleet and not fleet["workers"] and health.running and is_held(database, Lock.CYCLE):
+        why = "no worker is alive" if fleet["redis_up"] else "Redis cannot be reached"
+        yield "no_workers", f"cycle {health.running.id} is waiting, and {why}"
+    if fault := do_not_list_fault(settings.do_not_list):
+        yield "do_not_list", fault
+
+
 def print_standing(found: dict[str, Any]) -> None:
-    snapshot, latest, resting = found["snapshot"], found["latest"], found["hosts_in_backoff"]
-    named = ", ".join(f"{host} until {at}" for host, at in islice(resting.items(), _HOSTS_NAMED))
+    snapshot, latest = found["snapshot"], found["latest"]
     lines = {
         "Cycle": _cycle_line(found["unfinished"]),
         "Published": f"cycle {latest['id']}, at {latest['finished_at']}" if latest else "nothing",
@@ -47,7 +73,8 @@ def print_standing(found: dict[str, Any]) -> None:
         if snapshot
         else "none",
         "Workers": _fleet_line(found["fleet"]),
-        "In backoff": f"{counted(len(resting), 'host')}: {named}" if resting else "no host",
+        "In backoff": _until_line(found["hosts_in_backoff"], "host"),
+        "Paused": _until_line(found["paused_domains"], "domain"),
         "Next run": found["next_run"] or "unknown: no scheduler has used this database",
     }
     for label, text in lines.items():
@@ -56,22 +83,32 @@ def print_standing(found: dict[str, Any]) -> None:
         print_text(text, label=name.upper())
 
 
+def _until_line(ends: dict[str, str], noun: str) -> str:
+    named = ", ".join(f"{name} until {at}" for name, at in islice(ends.items(), _HOSTS_NAMED))
+    return f"{counted(len(ends), noun)}: {named}" if ends else f"no {noun}"
+
+
 def _unfinished(health: Health) -> dict[str, Any] | None:
     cycle = health.newest
     if cycle is None or cycle.status not in (Status.RUNNING, Status.HELD):
         return None
-    progress = cycle.progress and {name: cycle.progress[name] for name in _PUBLIC_PROGRESS}
+    stored = {"provisional": 0, **cycle.progress} if cycle.progress else None  # 0.1.0 kept none
+    progress = stored and {name: stored[name] for name in _PUBLIC_PROGRESS}
     return {**cycle_summary(cycle), "attended": health.is_attended, "progress": progress}
 
 
 def _fleet(redis_url: str) -> dict[str, Any]:
-    from common.redis import blocking_redis
-    from scheduler.fleet.headcount import count_heads
+    from common.redis import REDIS_ERRORS, blocking_redis
+    from scheduler.fleet.headcount import count_heads, live_workers
 
+    vantages: Counter[str] = Counter()
     with blocking_redis(redis_url) as redis:
-        heads = count_heads(redis)
+        if heads := count_heads(redis):
+            with suppress(*REDIS_ERRORS):
+                vantages.update(x.vantage for x in live_workers(redis) if x.vantage)
     workers, queued = heads or (None, None)
-    return {"redis_up": heads is not None, "workers": workers, "queued_jobs": queued}
+    counts = {"workers": workers, "queued_jobs": queued, "vantages": dict(vantages)}
+    return {"redis_up": heads is not None, **counts}
 
 
 def _cycle_line(cycle: dict[str, Any] | None) -> str:
@@ -92,4 +129,6 @@ def _fleet_line(fleet: dict[str, Any] | None) -> str:
         return "none: without Redis, cycles are probed in one process"
     if not fleet["redis_up"]:
         return "unknown: Redis cannot be reached"
-    return f"{fleet['workers']} alive, {counted(fleet['queued_jobs'], 'job')} queued"
+    line = f"{fleet['workers']} alive, {counted(fleet['queued_jobs'], 'job')} queued"
+    places = [f"{workers} at {vantage}" for vantage, workers in fleet["vantages"].items()]
+    return "; ".join([line, *places])

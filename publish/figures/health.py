@@ -1,21 +1,32 @@
 """Whether cycles are running as they should, for `status` and the metrics."""
 
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime, timedelta
 from typing import Any, Final
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from publish.figures.problems import OLD_CYCLE
 from storage.cycles import Cycle, Status, latest_published, newest_cycle
 from storage.hosts import resting_hosts
+from storage.pauses import paused_domains
 from storage.snapshots import Snapshot, current_snapshot, first_import
 from storage.state import recall
+from storage.tables import state
 
 SCHEDULE: Final = "schedule"  # what the scheduler remembers
+STEP: Final = "step:"  # and a name: how that step after a cycle last ended
+STEPS: Final = ("export", "webhook", "prune", "label", "enrich")
 # Longer than the default MAX_WAIT and OUTAGE_PATIENCE, which are lawful silences.
 STALLED_AFTER: Final = timedelta(minutes=30)
 UNATTENDED_AFTER: Final = timedelta(minutes=5)
+
+_CLOCK_SLACK: Final = timedelta(days=1)  # more than a wrong time zone explains
+
+
+def is_in_future(moment: date, now: date) -> bool:
+    """So far that one of the two was read from a wrong clock. Both are days, or both are times."""
+    return moment - now > _CLOCK_SLACK
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,8 @@ class Health:
     resting: dict[str, datetime]
     schedule: dict[str, Any]
     in_use_since: datetime | None
+    failed_steps: dict[str, str] = field(default_factory=dict)  # a step: its error
+    paused: dict[str, datetime] = field(default_factory=dict)
 
     @property
     def running(self) -> Cycle | None:
@@ -55,6 +68,10 @@ class Health:
             return False
         return not self.is_attended or self.now - self.advanced_at > STALLED_AFTER
 
+    @property
+    def is_misdated(self) -> bool:
+        return self.newest is not None and is_in_future(self.newest.started_at, self.now)
+
     def alarms(self) -> dict[str, str]:
         """What is wrong, by a fixed name."""
         found = {}
@@ -65,6 +82,13 @@ class Health:
         if self.running and self.is_stalled:
             why = "has settled no URL lately" if self.is_attended else "has no process running it"
             found["stalled"] = f"cycle {self.running.id} {why}"
+        if self.newest and self.is_misdated:
+            found["clock"] = (
+                f"cycle {self.newest.id} is dated {self.newest.started_at:%Y-%m-%d}, in the "
+                "future: this clock is wrong, or the one that ran the cycle was"
+            )
+        if failed := self.failed_steps.items():
+            found["step_failed"] = "; ".join(f"{name} failed: {error}" for name, error in failed)
         return found
 
     def _progress_time(self, name: str) -> datetime | None:
@@ -87,4 +111,14 @@ def read_health(connection: Connection, now: datetime) -> Health:
         resting=resting_hosts(connection, now),
         schedule=schedule,
         in_use_since=min(filter(None, starts), default=None),
+        failed_steps=_failed_steps(connection),
+        paused={
+            domain: datetime.fromtimestamp(until, UTC)
+            for domain, until in paused_domains(connection, now).items()
+        },
     )
+
+
+def _failed_steps(connection: Connection) -> dict[str, str]:
+    steps = connection.execute(select(state).where(state.c.name.startswith(STEP)))
+    return {name.removeprefix(STEP): ended["error"] for name, ended in steps if "error" in ended}

@@ -14,6 +14,23 @@ def _webhook_url(text: str) -> Token:
     return Token(text)
 
 
+def _days(text: str) -> int:
+    if count(text) > 36_500:
+        raise ValueError(f"{text!r} is over a hundred years")
+    return count(text)
+
+
+def _yes_or_no(text: str) -> bool:
+    if text.lower() not in ("true", "yes", "1", "false", "no", "0"):
+        raise ValueError(f"{text!r} is not true or false")
+    return text.lower() in ("true", "yes", "1")
+
+
+@dataclass(frozen=True)
+class ExportSettings(Settings):
+    export_compact: bool = setting(False, _yes_or_no)
+
+
 @dataclass(frozen=True)
 class WebhookSettings(Settings):
     webhook_url: Token | None = setting(None, _webhook_url)
@@ -22,5 +39,5 @@ class WebhookSettings(Settings):
 
 @dataclass(frozen=True)
 class RetentionSettings(Settings):
-    request_log_days: int = setting(90, count)
+    request_log_days: int = setting(90, _days)
     keep_snapshots: int = setting(3, count)

@@ -2,13 +2,16 @@
 
 import json
 import time
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from observatory.demo.web import reply, text
-from tests.fleet.harness import BUSY
+from storage.database import open_database
+from tests.fleet.harness import BUSY, distant_schedule
+from tests.publish.support import store_census, store_cycle
 from tests.services import Postgres, wait_until
 
 IDLE = "the next cycle starts at"
@@ -21,6 +24,19 @@ def weekly(fleet):
     fleet.worker()
     fleet.run().finish()
     return fleet
+
+
+@pytest.fixture
+def alone(cli, web):
+    """As `weekly`, for what needs no fleet: on SQLite, with a made-up cycle eight days old."""
+    web.add(BUSY)
+    urls = [web.url(BUSY, f"/page-{number}") for number in range(3)]
+    database = open_database(cli.env["OBSERVATORY_DATABASE_URL"])
+    store_census(database, urls)
+    store_cycle(database, {}, finished=datetime.now(UTC) - timedelta(days=8))
+    database.close()
+    cli.set(schedule=distant_schedule())
+    return SimpleNamespace(cli=cli, web=web, urls=urls)
 
 
 def statuses(fleet):
@@ -36,6 +52,7 @@ def await_idle(fleet, expected, *schedulers):
     assert fleet.web.breaches() == []
 
 
+@pytest.mark.slow
 def test_a_cycle_starts_at_the_scheduled_time_in_its_time_zone(fleet):
     fleet.add(BUSY)
     zone = "Asia/Kathmandu"
@@ -63,6 +80,7 @@ def test_a_restart_with_nothing_missed_starts_nothing(weekly):
     await_idle(weekly, ["complete"], weekly.cli.start("scheduler"))
 
 
+@pytest.mark.slow
 def test_a_second_scheduler_takes_over_the_cycle_of_one_that_is_killed(weekly):
     weekly.add("long.test", 12)
     weekly.cli.set(census=weekly.cli.census(weekly.urls))
@@ -76,6 +94,7 @@ def test_a_second_scheduler_takes_over_the_cycle_of_one_that_is_killed(weekly):
     assert weekly.repeats()["long.test"] <= 2
 
 
+@pytest.mark.slow
 def test_two_schedulers_finish_one_cycle_though_a_restart_of_postgres_drops_their_lock(fleet):
     with Postgres() as postgres:
         fleet.cli.set(database_url=postgres.url())
@@ -93,6 +112,7 @@ def test_two_schedulers_finish_one_cycle_though_a_restart_of_postgres_drops_thei
         assert max(fleet.repeats().values()) <= 2
 
 
+@pytest.mark.slow
 def test_a_cycle_held_for_an_outage_is_tried_again(fleet):
     fleet.cli.set(outage_patience=4)
     fleet.add(BUSY, 2)
@@ -106,26 +126,27 @@ def test_a_cycle_held_for_an_outage_is_tried_again(fleet):
     assert [row["reason"] for row in fleet.results()] == ["ok", "ok"]
 
 
-def test_the_census_is_imported_from_its_url_first(weekly):
-    weekly.add("new.test")
-    census = {"generated_at": "2031-05-06", "listings": [{"url": url} for url in weekly.urls]}
-    weekly.web.add("census.test", text(json.dumps(census)))
-    weekly.cli.set(census=weekly.web.url("census.test", "/census.json"))
-    weekly.cli("scheduler", "--once")
-    report = weekly.cli("report", "--json").json()
+def test_the_census_is_imported_from_its_url_first(alone):
+    alone.web.add("new.test")
+    alone.urls.append(alone.web.url("new.test"))
+    census = {"generated_at": "2031-05-06", "listings": [{"url": url} for url in alone.urls]}
+    alone.web.add("census.test", text(json.dumps(census)))
+    alone.cli.set(census=alone.web.url("census.test", "/census.json"))
+    alone.cli("scheduler", "--once")
+    report = alone.cli("report", "--json").json()
     assert (report["census"]["snapshot_date"], report["cycle"]["sample_size"]) == ("2031-05-06", 4)
 
 
 @pytest.mark.parametrize("fault", ["missing file", "server error", "truncated"])
-def test_a_census_that_fails_is_disclosed_and_the_stored_one_is_used(weekly, fault):
-    weekly.web.add("census.test", reply(500), paths={"/cut": text('{"listings": [{"url": "ht')})
+def test_a_census_that_fails_is_disclosed_and_the_stored_one_is_used(alone, fault):
+    alone.web.add("census.test", reply(500), paths={"/cut": text('{"listings": [{"url": "ht')})
     source, cause = {
         "missing file": ("nowhere.json", "nowhere.json"),
-        "server error": (weekly.web.url("census.test", "/census.json"), "500"),
-        "truncated": (weekly.web.url("census.test", "/cut"), "/cut"),
+        "server error": (alone.web.url("census.test", "/census.json"), "500"),
+        "truncated": (alone.web.url("census.test", "/cut"), "/cut"),
     }[fault]
-    weekly.cli("scheduler", "--once", env={"OBSERVATORY_CENSUS": source})
-    report = weekly.cli("report", "--json").json()
+    alone.cli("scheduler", "--once", env={"OBSERVATORY_CENSUS": source})
+    report = alone.cli("report", "--json").json()
     assert (report["cycle"]["id"], report["cycle"]["sample_size"]) == (2, 3)
     assert any(cause in problem["message"] for problem in report["problems"])
 
@@ -135,12 +156,11 @@ def exported_cycle(folder):
     return latest.exists() and json.loads(latest.read_text())["cycle"]["id"]
 
 
-def test_the_site_is_exported_after_a_cycle_even_if_the_first_try_fails(weekly):
-    obstacle = weekly.cli.folder / "www"
+def test_the_site_is_exported_after_a_cycle_even_if_the_first_try_fails(alone):
+    obstacle = alone.cli.folder / "www"
     obstacle.write_text("a file, where a folder should be")
-    weekly.cli.set(export_dir=obstacle / "site")
-    weekly.age(days=8)
-    scheduler = weekly.cli.start("scheduler")
+    alone.cli.set(export_dir=obstacle / "site")
+    scheduler = alone.cli.start("scheduler")
     wait_until(lambda: "cycle 2 is complete" in scheduler.stderr, "the cycle")
     wait_until(
         lambda: '"error"' in scheduler.stderr.partition("cycle 2 is")[2], "the export's error"
@@ -148,16 +168,15 @@ def test_the_site_is_exported_after_a_cycle_even_if_the_first_try_fails(weekly):
     obstacle.unlink()
     obstacle.mkdir()
     wait_until(lambda: exported_cycle(obstacle / "site") == 2, "the export", 60)
-    assert statuses(weekly) == ["complete"] * 2
+    assert [x["status"] for x in alone.cli("cycle", "list", "--json").json()] == ["complete"] * 2
 
 
-def test_a_withdrawn_cycle_leaves_the_exported_site_before_the_next_run(weekly):
-    site = weekly.cli.folder / "site"
-    weekly.cli.set(export_dir=site)
-    weekly.age(days=8)
-    weekly.cli.start("scheduler")
+def test_a_withdrawn_cycle_leaves_the_exported_site_before_the_next_run(alone):
+    site = alone.cli.folder / "site"
+    alone.cli.set(export_dir=site)
+    alone.cli.start("scheduler")
     wait_until(lambda: exported_cycle(site) == 2, "the export")
-    weekly.cli("cycle", "withdraw", 2, "--reason", "our address was on a block list")
+    alone.cli("cycle", "withdraw", 2, "--reason", "our address was on a block list")
     wait_until(lambda: exported_cycle(site) == 1, "a new export", 60)
 
 

@@ -115,3 +115,14 @@ def test_the_scheduler_reports_its_servers_absence_and_outlives_it(fleet):
 def test_a_metrics_port_that_is_taken_is_a_clear_error(fleet):
     message = fleet.worker("--metrics-port", fleet.redis.port).finish(code=1).stderr
     assert f"cannot serve metrics on 127.0.0.1:{fleet.redis.port}" in message
+
+
+def test_check_fails_while_a_cycle_waits_with_no_worker_alive(fleet):
+    fleet.add(BUSY, 60)
+    running = fleet.run()
+    wait_until(lambda: "waiting for a worker" in running.stderr, "the cycle to start")
+    assert alarms(fleet, code=1) == {"no_workers"}
+    fleet.worker(vantage="north")
+    fleet.await_workers(1)
+    status = fleet.cli("status", "--check", "--json").json()
+    assert status["fleet"]["vantages"] == {"north": 1}

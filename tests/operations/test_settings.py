@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from common.errors import InputError
-from common.settings import declared_names, given_variables
+from common.settings import declared_settings, given_variables
 from observatory.runtime.settings import unknown_settings
 from tests.harness import ROOT
 
@@ -22,9 +22,13 @@ def test_every_declared_setting_is_known_to_a_command_that_does_not_use_it():
         name = ".".join(file.relative_to(ROOT).with_suffix("").parts)
         if not name.startswith(("tests", "bench")) and "= setting(" in file.read_text():
             importlib.import_module(name)
-    script = "from observatory.runtime.settings import known_names; print(*known_names())"
+    script = "from observatory.runtime.settings import known_settings; print(*known_settings())"
     known = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True).split()
-    assert set(known) == declared_names() > {"OBSERVATORY_CONTACT", "OBSERVATORY_RATINGS_TOKEN"}
+    assert (
+        set(known)
+        == set(declared_settings())
+        > {"OBSERVATORY_CONTACT", "OBSERVATORY_RATINGS_TOKEN"}
+    )
 
 
 @pytest.mark.parametrize(
