@@ -1,4 +1,4 @@
-# The whole observatory on one machine. Copy .env.example to .env first; see docs/operations.md.
+# The whole observatory on one machine. Copy .env.example to .env first; see docs/deployment.md.
 name: observatory
 
 x-service: &service
@@ -53,7 +53,10 @@ services:
   worker:
     <<: *observatory
     command: [observatory, worker, --metrics-port, "9100"]
-    environment: *settings
+    environment:
+      <<: *settings
+      OBSERVATORY_WEBHOOK_URL: ""
+      OBSERVATORY_WEBHOOK_SECRET: ""
     volumes: [./data:/data:ro]
     scale: ${WORKERS:-2}
     depends_on:
@@ -71,6 +74,7 @@ services:
       postgres: {condition: service_healthy}
     healthcheck:
       <<: *health
+      start_period: 120s # it scores a new census before it listens
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
 
   postgres:

@@ -1,4 +1,5 @@
 # Each alert's runbook travels with it to the webhook. alerts.test.yml tests every rule.
+# Without Docker, read `docker compose logs NAME` as `journalctl -u observatory-NAME*`.
 groups:
   - name: service
     rules:
@@ -55,6 +56,40 @@ groups:
             If neither, it is a bug: keep the logs and report it.
             The alert clears an hour after the worker that saw the breach has stopped.
 
+      - alert: DoNotListInvalid
+        expr: max(observatory_do_not_list_invalid) == 1
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The do-not-list cannot be read, so its newest entries are not in force.
+          runbook: |
+            `observatory doctor` names the file and the line. Mend it; nothing needs a restart.
+            Meanwhile running processes keep the last good list, and new ones refuse to start.
+            To stop asking a host at once, run `observatory host pause DOMAIN --for 1d`.
+
+      - alert: StepFailed
+        expr: max by (step) (observatory_step_failed) == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The {{ $labels.step }} step after the cycle keeps failing.
+          runbook: |
+            `observatory status` gives the error. The cycle is published, and is not run again.
+            The scheduler retries this step alone, at least once an hour.
+            After mending the cause, `observatory scheduler --retry` tries it at once.
+
+      - alert: ClockWrong
+        expr: max(observatory_cycle_misdated) == 1
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: The newest cycle is dated in the future, so a clock is or was wrong.
+          runbook: |
+            `observatory doctor` compares this machine's clock with those of Postgres and Redis.
+            The scheduler goes on at its next time, and the alert clears with that cycle.
+            `observatory cycle withdraw` takes the misdated cycle off the site.
+            `observatory host list` shows any rest that the wrong clock made too long.
+
   - name: cycle
     rules:
       - alert: NoCompleteCycle
@@ -101,6 +136,66 @@ groups:
         expr: max by (class) (observatory_cycle_urls{outcome="bot_filtered"}) / (class:observatory_checked_urls:sum > 0)
       - record: class:observatory_previous_bot_filtered:ratio
         expr: max by (class) (observatory_previous_cycle_urls{outcome="bot_filtered"}) / (class:observatory_previous_checked_urls:sum > 0)
+      - record: class:observatory_no_response:ratio
+        expr: max by (class) (observatory_cycle_urls{outcome="no_response"}) / (class:observatory_checked_urls:sum > 0)
+      - record: class:observatory_previous_no_response:ratio
+        expr: max by (class) (observatory_previous_cycle_urls{outcome="no_response"}) / (class:observatory_previous_checked_urls:sum > 0)
+      - record: class:observatory_served:ratio
+        expr: max by (class) (observatory_cycle_served_urls) / (class:observatory_checked_urls:sum > 0)
+      - record: class:observatory_previous_served:ratio
+        expr: max by (class) (observatory_previous_cycle_served_urls) / (class:observatory_previous_checked_urls:sum > 0)
+
+      # The least change that counts. Where both cycles drew the whole class there is no sampling
+      # error, and it is ten URLs. Elsewhere it is three standard errors of two separate samples.
+      - record: class:observatory_exact_margin:ratio
+        expr: 9.5 / class:observatory_checked_urls:sum and max by (class) (observatory_cycle_trend_exact) == 1
+      - record: class:observatory_no_response_margin:ratio
+        expr: |
+          class:observatory_exact_margin:ratio or 3 * sqrt(
+            class:observatory_no_response:ratio * (1 - class:observatory_no_response:ratio) / class:observatory_checked_urls:sum
+            + class:observatory_previous_no_response:ratio * (1 - class:observatory_previous_no_response:ratio) / class:observatory_previous_checked_urls:sum
+          )
+      - record: class:observatory_served_margin:ratio
+        expr: |
+          class:observatory_exact_margin:ratio or 3 * sqrt(
+            class:observatory_served:ratio * (1 - class:observatory_served:ratio) / class:observatory_checked_urls:sum
+            + class:observatory_previous_served:ratio * (1 - class:observatory_previous_served:ratio) / class:observatory_previous_checked_urls:sum
+          )
+
+      - alert: NoResponseJump
+        expr: |
+          class:observatory_no_response:ratio - class:observatory_previous_no_response:ratio
+            > 0.02
+            > class:observatory_no_response_margin:ratio
+            > 4.5 / class:observatory_checked_urls:sum
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The no-response share of {{ $labels.class }} URLs is up by
+            {{ $value | humanizePercentage }} of those checked, against the cycle before.
+          runbook: |
+            `observatory changes` names the domains that stopped, as does the site's /changes.html.
+            `observatory breakdown --by platform` shows whether one platform accounts for them.
+            A few domains or one platform: it is their outage, and the cycle stands.
+            Unrelated domains with one reason, such as dns: suspect our side, and run `observatory doctor`.
+            If it was ours, `observatory cycle withdraw ID --reason TEXT`. docs/operations.md has more.
+
+      - alert: ServedFall
+        expr: |
+          class:observatory_previous_served:ratio - class:observatory_served:ratio
+            > 0.03
+            > class:observatory_served_margin:ratio
+            > 4.5 / class:observatory_checked_urls:sum
+        labels: {severity: warning}
+        annotations:
+          summary: >-
+            The served share of {{ $labels.class }} URLs is down by
+            {{ $value | humanizePercentage }} of those checked, against the cycle before.
+          runbook: |
+            `observatory report` names the domains that moved the share, and says if the census changed.
+            `observatory results --domain DOMAIN` shows what one of them answered.
+            A host that now gives 404 everywhere still counts as responding, so the headline may not show it.
+            If NoResponseJump or BotFilteredJump fires too, follow that runbook first.
 
       - alert: BotFilteredJump
         # Over 5 points, and over three standard errors at their largest, so that a small class
@@ -115,7 +210,7 @@ groups:
             The bot-filtered share of {{ $labels.class }} URLs is up by
             {{ $value | humanizePercentage }} of those checked, against the cycle before.
           runbook: |
-            Find the hosts behind it in `observatory results --format csv`.
+            Find the hosts behind it with `observatory breakdown --by domain`.
             One large host may have begun to refuse us: slow it with OBSERVATORY_HOST_INTERVALS.
             Many hosts at once suggest that a worker's address is on a block list.
             Do not disguise the prober. `observatory cycle withdraw` takes back a misleading cycle.

@@ -1,8 +1,10 @@
 import json
+import re
 import subprocess
 
 import pytest
 
+from observatory.runtime.settings import known_settings
 from tests.deploy.stack import REQUIRED, compose_config
 from tests.harness import ROOT
 from tests.services import program
@@ -14,9 +16,10 @@ def resolved(folder, **settings):
     return json.loads(done.stdout)
 
 
-@pytest.fixture
-def services(tmp_path):
-    return resolved(tmp_path)["services"]
+@pytest.fixture(scope="module")
+def services(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("compose")
+    return resolved(folder, OBSERVATORY_WEBHOOK_SECRET="for-the-webhook")["services"]
 
 
 @pytest.mark.parametrize("missing", REQUIRED)
@@ -39,6 +42,7 @@ def test_every_service_is_health_checked_and_restarted(services):
 
 def test_a_worker_is_given_no_password_but_that_of_redis(services):
     given = json.dumps(services["worker"])
+    assert "for-the-webhook" not in given
     assert [name for name, value in REQUIRED.items() if value in given] == [
         "OBSERVATORY_CONTACT",
         "REDIS_PASSWORD",
@@ -71,3 +75,8 @@ def test_the_image_does_not_run_as_root():
     last_stage = (ROOT / "deploy/Dockerfile").read_text().rpartition("\nFROM ")[2]
     (user,) = [line.split()[1] for line in last_stage.splitlines() if line.startswith("USER ")]
     assert int(user) > 0
+
+
+def test_every_setting_in_the_example_exists():
+    named = re.findall(r"OBSERVATORY_\w+", (ROOT / ".env.example").read_text())
+    assert set(named) <= set(known_settings())

@@ -25,8 +25,8 @@ def promtool(*arguments):
     subprocess.run([program("promtool"), *arguments], cwd=DEPLOY / "prometheus", check=True)
 
 
-def test_promtool_accepts_the_configuration():
-    promtool("check", "config", "--lint-fatal", "prometheus.yml")
+def test_promtool_accepts_the_configurations():
+    promtool("check", "config", "--lint-fatal", "prometheus.yml", "systemd.yml")
 
 
 def test_the_alerts_pass_their_unit_tests():

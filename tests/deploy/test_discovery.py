@@ -25,6 +25,7 @@ ISOLATED = ["unshare", "--map-root-user", "--net", "--mount"]
 SET_INTERFACE_FLAGS, UP = 0x8914, 1
 
 
+@pytest.mark.slow
 def test_prometheus_finds_workers_as_they_are_scaled(tmp_path):
     if not shutil.which("unshare") or subprocess.call([*ISOLATED, "true"]):
         pytest.skip("needs Linux user namespaces")

@@ -13,9 +13,11 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from observatory.demo.web import reply, text
+from storage.database import open_database
 from tests.deploy.stack import REQUIRED, Stack
 from tests.fleet.harness import distant_schedule
 from tests.harness import ROOT
+from tests.publish.support import store_census, store_cycle
 from tests.services import program, wait_until
 
 DASHBOARD = json.loads((ROOT / "deploy/grafana/dashboards/observatory.json").read_text())
@@ -44,6 +46,14 @@ def webhook():
         server.shutdown()
 
 
+def store_an_earlier_cycle(stack, web):
+    """So that there are changes to show."""
+    database = open_database(stack.postgres.url("observatory"))
+    store_census(database, [web.url("gone.test")])
+    store_cycle(database, {})
+    database.close()
+
+
 def write_census(web, file):
     """Something of every class and outcome, and a stale source."""
     for host in ("github.com", "mcp.tool.test"):
@@ -61,12 +71,14 @@ def write_census(web, file):
     file.write_text(json.dumps(census))
 
 
+@pytest.mark.slow
 def test_the_stack_runs_a_cycle_that_fills_the_dashboard_and_raises_an_alert(
     tmp_path, web, environment, webhook
 ):
     settings = {
         **environment,
         "ALERT_WEBHOOK_URL": f"http://127.0.0.1:{webhook.server_port}/alerts",
+        "OBSERVATORY_VANTAGE": "here",
         "OBSERVATORY_CENSUS": "/data/census.json",
         "OBSERVATORY_SCHEDULE": distant_schedule(),
         "OBSERVATORY_EXPORT_DIR": "/var/lib/observatory/site",
@@ -90,6 +102,7 @@ def test_the_stack_runs_a_cycle_that_fills_the_dashboard_and_raises_an_alert(
         stack.up("scheduler", "worker", "site", "alertmanager", "prometheus")
         wait_until(lambda: values("sum(up)") == [3], "the scheduler and both workers to be scraped")
         began = time.time()
+        store_an_earlier_cycle(stack, web)
         stack.execute("scheduler", "observatory", "scheduler", "--once")
 
         checked = "sum(class:observatory_checked_urls:sum)"
@@ -102,7 +115,7 @@ def test_the_stack_runs_a_cycle_that_fills_the_dashboard_and_raises_an_alert(
         for name in ("scheduler", "worker", "site"):
             metrics = get(stack.url(name, "/metrics"))
             subprocess.run([program("promtool"), "check", "metrics"], input=metrics, check=True)
-        assert json.loads(get(stack.url("site", "/api/v1/latest.json")))["cycle"]["id"] == 1
+        assert json.loads(get(stack.url("site", "/api/v1/latest.json")))["cycle"]["id"] == 2
         assert (tmp_path / "observatory/site/index.html").is_file()
 
         alert = webhook.alerts.get(timeout=90)
