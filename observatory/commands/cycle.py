@@ -5,6 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from observatory.terminal.output import JsonFlag, print_json, print_table
+from observatory.workflows.post_webhook import announce
+from prober.settings import ProberSettings
 from publish.figures.report import cycle_summary
 from scheduler import lifecycle
 from storage.cycles import all_cycles
@@ -54,7 +56,9 @@ def abandon(cycle_id: UnfinishedId = None) -> None:
 def accept(cycle_id: UnfinishedId = None) -> None:
     """Publish a cycle that was held because it looked like a filter on our side."""
 
-    print(f"Cycle {lifecycle.accept(open_database(), cycle_id).id} is complete, and published.")
+    settings, database = ProberSettings.load(), open_database()
+    print(f"Cycle {lifecycle.accept(database, cycle_id).id} is complete, and published.")
+    announce(database, settings)
 
 
 @cycle.command()
