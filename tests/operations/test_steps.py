@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 
 import pytest
+from sqlalchemy import select
 
 from census.collectors import all_collectors
 from census.listing import Listing, Source
@@ -21,6 +22,7 @@ from scheduler.sampling import chosen_extent
 from scheduler.settings import ScheduleSettings
 from storage.labels import Label, store_labels, stored_labels
 from storage.locks import Lock, Locked, is_held
+from storage.tables import listings
 from tests.fleet.harness import distant_schedule
 from tests.publish.support import store_census, store_cycle
 from tests.services import free_port, wait_until
@@ -131,12 +133,12 @@ def test_the_scheduler_labels_the_listings(cli, stored):
         assert [label.topic for label in stored_labels(connection).values()] == ["Databases"]
 
 
-def test_a_compact_export_can_be_asked_for(here, stored, tmp_path):
-    store_census(stored, [f"https://a.test/{number}" for number in range(40)])
+@pytest.mark.parametrize(("compact", "has_own_page"), [("false", True), ("True", False)])
+async def test_a_compact_export_can_be_asked_for(here, stored, tmp_path, compact, has_own_page):
+    store_census(stored, ["https://a.test/"])
     store_cycle(stored)
-    files = {}
-    for compact in ("no", "yes"):
-        here.set(export_compact=compact)
-        asyncio.run(Exporter(lambda: stored, tmp_path / compact, None).catch_up())
-        files[compact] = len(list((tmp_path / compact).rglob("*.*")))
-    assert 0 < files["yes"] < files["no"]
+    here.set(export_compact=compact)
+    await Exporter(lambda: stored, tmp_path / "site", None).catch_up()
+    with stored.read() as connection:
+        slug = connection.scalar(select(listings.c.slug))
+    assert (tmp_path / f"site/listings/{slug}.html").is_file() == has_own_page
