@@ -23,7 +23,7 @@ T = TypeVar("T")
 TRUST_SECONDS: Final = 0.05  # how long the answer to "has the database changed?" is believed
 _PATIENCE_SECONDS: Final = 8  # for that answer; longer, and the database counts as away
 _KEEP_SECONDS: Final = 60  # a report also changes as it ages
-_KEEP_BYTES: Final = 64 * 2**20
+_KEEP_BYTES: Final = 32 * 2**20
 _OVERHEAD_BYTES: Final = 8192  # an answer's name, which may hold a long query
 _THREADS: Final = 8
 _DOWNLOAD_THREADS: Final = 2
@@ -138,7 +138,7 @@ class Answerer:
 
     async def run(self, work: Callable[[Site], T]) -> T:
         """Do this in a thread, and keep nothing."""
-        await self._refresh()
+        await self.reach_database()
         return await self._in_thread(work)
 
     async def answer(
@@ -197,7 +197,7 @@ class Answerer:
     async def _version(self, cycles_only: bool) -> Hashable:
         now = time.monotonic()
         if now >= self._trusted_until:
-            await self._refresh()
+            await self.reach_database()
         elif now >= self._trusted_until - self._trust_seconds / 2:
             self._start_asking()  # early, so that steady traffic never waits for it
         stamp = self._stamps.cycles if cycles_only else self._stamps.everything
@@ -231,7 +231,8 @@ class Answerer:
 
         return asyncio.get_running_loop().run_in_executor(threads or self._workers, visit)
 
-    async def _refresh(self) -> None:
+    async def reach_database(self) -> None:
+        """Ask whether it has changed, on a thread that no view can hold up."""
         try:
             async with asyncio.timeout(_PATIENCE_SECONDS):
                 await asyncio.shield(self._start_asking())

@@ -278,7 +278,7 @@ async def _submit(answerer: Answerer, action: Action, request: web.Request) -> w
 
 
 async def _health(answerer: Answerer, request: web.Request) -> web.Response:
-    await answerer.run(lambda site: site.snapshot)
+    await answerer.reach_database()
     return _respond(as_json({"status": "ok"}))
 
 

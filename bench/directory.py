@@ -1,0 +1,214 @@
+"""The served site at ten times the real census: first pages, searches, memory and removals.
+
+    python -m bench.directory [--postgres] [--listings 270000] [--cycles 52] [--database URL]
+
+The census and its cycles are made up, and all traffic stays on loopback. A database that is named
+is filled if it is empty, and can be used again.
+"""
+
+import argparse
+import os
+import socket
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from http.client import HTTPConnection
+from pathlib import Path
+from urllib.parse import quote
+
+from sqlalchemy import func, select
+
+from bench.measuring import ROOT, BenchError, Process, print_table, print_target, require
+from bench.stored import WORDS, fill, listing_of
+from storage.database import Database, open_database
+from storage.entries import slugs_at
+from storage.scores import scores_summary
+from storage.snapshots import current_snapshot
+from storage.tables import listings, state
+from tests.services import Postgres, free_port
+
+PAGES = (
+    "/",
+    "/directory/",
+    "/directory/types/mcp_server/recommended/1.html",
+    "/directory/types/mcp_server/teams/9.html",
+    "/directory/types/agent_skill/recommended/1.html",
+    "/directory/categories/category-1/recommended/1.html",
+    "/directory/clients/cursor/recommended/1.html",
+    "/directory/search.html?type=mcp_server&maker=community&outcome=responded",
+    "/directory/about.html",
+    "/api/v1/directory",
+    "/topics/",
+    "/trends.html",
+    "/cycles/",
+    "/cycles/{cycle}.html",
+    "/hosts/github.com.html",
+    "/hosts/gateway.test.html",
+    "/listings/{slug}.html",
+    "/data.html",
+    "/owners.html",
+)
+SEARCHES = (
+    *("mcp", "mcp server", '"mcp server"', "git", "api tools", WORDS[40], WORDS[5000][:4]),
+    *("github.com", f"{listing_of(1002).url}.git", f"{listing_of(1003).url}robots.txt", "zzzzqq"),
+)
+STALLED = 8
+
+
+class Server:
+    """A running `serve`, whose health and memory are watched from a thread."""
+
+    def __init__(self, process: Process, port: int) -> None:
+        self._process, self.port = process, port
+        self.megabytes = self.own_megabytes = self.slowest_health = 0.0
+        self._listening, self._done = threading.Event(), threading.Event()
+        self._watcher = threading.Thread(target=self._watch, daemon=True)
+        self._watcher.start()
+        while not self._listening.wait(0.1):
+            process.require_running()
+
+    def get(self, path: str, status: int = 200) -> tuple[float, bytes]:
+        with closing(HTTPConnection("127.0.0.1", self.port)) as connection:
+            started = time.perf_counter()
+            connection.request("GET", path)
+            response = connection.getresponse()
+            body = response.read()
+        require(response.status == status, f"{path} answered {response.status}")
+        return time.perf_counter() - started, body
+
+    def search(self, words: str) -> tuple[float, bytes]:
+        return self.get(f"/directory/search.html?q={quote(words, safe='')}")
+
+    def stall(self, path: str) -> socket.socket:
+        visitor = socket.create_connection(("127.0.0.1", self.port))
+        visitor.sendall(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1:{self.port}\r\n\r\n".encode())
+        return visitor
+
+    def close(self) -> None:
+        self._done.set()
+        self._watcher.join()
+
+    def _watch(self) -> None:
+        while not self._done.wait(0.1):
+            own, *children = _megabytes(self._process.pid)
+            self.own_megabytes = max(self.own_megabytes, own)
+            self.megabytes = max(self.megabytes, own + sum(children))
+            with suppress(ConnectionError):
+                self.slowest_health = max(self.slowest_health, self.get("/healthz")[0])
+                self._listening.set()
+
+
+def _megabytes(pid: int) -> list[float]:
+    """Resident, of a process and then of each of its descendants."""
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        children = [file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children")]
+    except OSError:
+        return [0.0]
+    below = [x for child in " ".join(children).split() for x in _megabytes(int(child))]
+    return [pages * os.sysconf("SC_PAGE_SIZE") / 2**20, *below]
+
+
+def scan_seconds(database: Database) -> float:
+    """The peer: only counting the descriptions that hold a word, with no index."""
+    started = time.perf_counter()
+    with database.read() as connection:
+        connection.scalar(select(func.count()).where(listings.c.description.ilike("%tools%")))
+    return time.perf_counter() - started
+
+
+def measure(server: Server, database: Database, removals: Path, cycles: int) -> None:
+    with database.read() as connection:
+        slug, removed = slugs_at(connection, current_snapshot(connection).id, [4, 1004])
+        scores = scores_summary(connection)["id"]
+    paths = [path.format(slug=slug, cycle=cycles) for path in PAGES]
+    pages = {path: server.get(path)[0] for path in paths}
+    searches = {words: server.search(words)[0] for words in SEARCHES}
+    with ThreadPoolExecutor(8) as visitors:
+        together = max(x for x, _ in visitors.map(server.search, WORDS[2:10]))
+
+    with ExitStack() as stalled:
+        for _ in range(STALLED):
+            stalled.enter_context(server.stall("/api/v1/listings.csv"))
+        beside = max(server.get(f"{paths[2][:-6]}{page}.html")[0] for page in range(2, 7))
+        download, table = server.get("/api/v1/listings.csv")
+        require(removed.encode() in table, "the download is not whole")
+
+    url = listing_of(1003).url
+    require(removed.encode() in server.search(url)[1], "the listing to remove is not found")
+    removals.write_text(f"{url}\n")
+    started = time.perf_counter()
+    server.get(f"/listings/{removed}.html", 404)
+    require(removed.encode() not in server.search(url)[1], "a removed listing is still found")
+    after = {path: server.get(path)[0] for path in paths}
+    while True:
+        with database.read() as connection:
+            if scores_summary(connection)["id"] != scores:
+                break
+        time.sleep(0.2)
+    rescoring, renewed = time.perf_counter() - started, server.get(paths[2])[0]
+
+    peer = min(scan_seconds(database) for _ in range(3))
+    rows = [(path, f"{pages[path]:.3f}", f"{after[path]:.3f}") for path in paths]
+    print_table("Seconds for a first request", ["Page", "At first", "After a removal"], rows)
+    rows = [(words, f"{taken:.3f}", f"{taken / peer:.2f}") for words, taken in searches.items()]
+    print_table("Searches", ["For", "Seconds", f"Ratio to a bare scan ({peer:.3f} s)"], rows)
+    print(f"- Eight searches at once: the last after {together:.2f} s")
+    print(f"- listings.csv: {len(table) / 2**20:.0f} MB in {download:.1f} s")
+    print(f"- Scoring and indexing again after the removal, in another process: {rescoring:.0f} s")
+    print_target("Seconds for the slowest first page", max(pages.values()), most=0.5)
+    print_target("The same after a removal", max(*after.values(), renewed), most=0.5)
+    print_target(f"A list beside {STALLED} stalled downloads", beside, most=0.5)
+    print_target("Seconds for the slowest search", max(searches.values()), most=0.2)
+    print_target("Seconds for the slowest /healthz", server.slowest_health, most=0.1)
+    print_target("Megabytes of the server", server.own_megabytes, most=300)
+    print_target("Megabytes with its scoring process", server.megabytes, most=300)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--postgres", action="store_true", help="use a throwaway Postgres server")
+    parser.add_argument("--database", metavar="URL", help="one that only this benchmark uses")
+    parser.add_argument("--listings", type=int, default=270_000, help="at least 5,000")
+    parser.add_argument("--cycles", type=int, default=52)
+    options = parser.parse_args()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        url = options.database or f"sqlite:///{folder / 'observatory.db'}"
+        if options.postgres:
+            url = stack.enter_context(Postgres()).url()
+        database = stack.enter_context(closing(open_database(url)))
+        with database.write() as connection:
+            snapshot = current_snapshot(connection)
+            first = connection.scalar(select(listings.c.name).where(listings.c.position == 1))
+            require(first in (None, listing_of(0).name), "that database holds another census")
+            # Forget the last run's removal and scores.
+            connection.execute(state.delete().where(state.c.name.in_(["do_not_list", "scores"])))
+        if snapshot is None:
+            sample = options.listings * 2 // 9
+            snapshot = fill(
+                database, listings=options.listings, cycles=options.cycles, sample=sample
+            )
+        (removals := folder / "do-not-list.txt").touch()
+        env = {k: v for k, v in os.environ.items() if not k.startswith("OBSERVATORY_")}
+        env |= {"PYTHONPATH": str(ROOT), "OBSERVATORY_DATABASE_URL": url}
+        env |= {"OBSERVATORY_DO_NOT_LIST": str(removals)}
+        port, started = free_port(), time.perf_counter()
+        command = [sys.executable, "-m", "observatory", "serve", "--port", port]
+        process = stack.enter_context(Process(command, folder, env))
+        server = stack.enter_context(closing(Server(process, port)))
+        print(
+            f"{snapshot.listings:,} listings on {database.engine.name}, load average "
+            f"{os.getloadavg()[0]:.1f}. Listening after {time.perf_counter() - started:.0f} s."
+        )
+        measure(server, database, removals, options.cycles)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except BenchError as error:
+        sys.exit(f"error: {error}")
