@@ -51,6 +51,20 @@ class Entry:
 
 
 class Listings:
+    """Entries held in memory, for programs that import this from release 0.1."""
+
+    def __init__(self, entries: Iterable[Entry] = (), withheld: int = 0) -> None:
+        self.by_slug = {entry.slug: entry for entry in entries}
+        self.withheld = withheld
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self.by_slug.values())
+
+    def __len__(self) -> int:
+        return len(self.by_slug)
+
+
+class ShownListings:
     """The current snapshot in its own order, less what the do-not-list withholds.
 
     It belongs to one visit, so it must not be kept. Walking it reads the whole census.
@@ -126,7 +140,7 @@ class Listings:
 
 
 class _BySlug(Mapping[str, Entry]):
-    def __init__(self, listings: Listings) -> None:
+    def __init__(self, listings: ShownListings) -> None:
         self._listings = listings
 
     def __getitem__(self, slug: str) -> Entry:

@@ -14,7 +14,7 @@ from prober.do_not_list import DoNotList
 from prober.settings import ProberSettings
 from publish.settings import SiteSettings
 from publish.web.formats import day
-from publish.web.listings import Entry, Listings, listing_path
+from publish.web.listings import Entry, ShownListings, listing_path
 from storage import browsing
 from storage.browsing import Check
 from storage.cycles import Cycle, Status, all_cycles
@@ -170,9 +170,9 @@ class Site:
         return bool(recall(self.connection, MADE_UP))
 
     @_Once
-    def listings(self) -> Listings:
+    def listings(self) -> ShownListings:
         withheld = self.withheld(self.snapshot.id) if self.snapshot else Withheld()
-        return Listings(self.connection, self.snapshot, withheld, self.do_not_list, self.compact)
+        return ShownListings(self.connection, self.snapshot, withheld, self.do_not_list, self.compact)
 
     @_Once
     def census_key(self) -> object:

@@ -13,13 +13,14 @@ from census.listing import Address, Listing
 from prober.do_not_list import DoNotList
 from prober.outcomes import Role
 from publish.sections.directory import refreshing
-from publish.sections.directory.catalog import catalog
-from publish.sections.directory.lists import Query, find
+from publish.sections.directory.catalog import Catalog, Index, catalog
+from publish.sections.directory.facets import grouped
+from publish.sections.directory.lists import Found, Query, find
 from publish.sections.directory.scoring import ORDERS
 from scoring.quality import order
 from scoring.quality.item import RATING_AREAS
 from storage.database import open_database
-from storage.feedback import all_feedback, save_rating
+from storage.feedback import Feedback, all_feedback, save_rating
 from storage.ranked import with_feedback
 from storage.scores import scores_summary
 from tests.publish.reading import get, get_json, get_page
@@ -172,6 +173,18 @@ async def test_a_database_that_cannot_be_written_is_served_all_the_same(database
             store_census(database, [hosted("next", "o/r")])
             assert await names(client) == (["next"], 1)
     assert summary(database) is None
+
+
+def test_a_directory_can_still_be_held_in_memory(sqlite):
+    store_census(sqlite, [hosted("plain", "o/a"), hosted("starred", "o/b")])
+    store_stars(sqlite, {"o/a": 1, "o/b": 9})
+    plain, starred = ranked(sqlite).values()
+    groups = {"type": grouped("type", [(plain.slug, "Tools", "All tools")])}
+    text = {plain.slug: "plain", starred.slug: "starred"}
+    held = Catalog(Index([plain, starred], groups, text, None, 0), Feedback(), NOW.date())
+    assert Found(held.ordered("score"), "strict", 0, [], []).page(2, 1) == [plain]
+    assert held.searched("teams", ["star"]) == [starred]
+    assert [group.key for group in held.groups_of(plain.slug, "type")] == ["tools"]
 
 
 def test_two_programs_make_one_set_of_scores(sqlite):

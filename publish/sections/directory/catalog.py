@@ -7,13 +7,15 @@ so it always has its latest marks and feedback, and never anything that has been
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, cast
 
+from publish.sections.directory.in_memory import Catalog as Catalog
+from publish.sections.directory.in_memory import Index as Index
+from publish.sections.directory.facets import BY_SCORE as BY_SCORE
 from publish.sections.directory.facets import Group, key_of, labels_of_row, memberships
 from publish.sections.directory.matching import Matches, matches_of
 from publish.sections.directory.refreshing import current_index
 from publish.sections.directory.scoring import digest_of, inputs_of
 from publish.sections.directory.spelling import name_key
-from publish.sections.directory.standings import Index as Index
-from publish.sections.directory.standings import Standings
+from publish.sections.directory.standings import Scores, Standings
 from publish.web.documents import Problem
 from publish.web.listings import Entry
 from publish.web.site import Site, kept
@@ -25,14 +27,13 @@ from storage.ranked import Ranked, rank_again, with_feedback
 from storage.scores import Numbers, contexts_of
 from storage.withheld import Withheld
 
-BY_SCORE: Final = "score"  # the Recommended order with nothing moved or left out
 _BATCH: Final = 500
 
 
-class Catalog:
+class StoredCatalog:
     labels = staticmethod(labels_of_row)  # for templates
 
-    def __init__(self, site: Site, index: Index | None) -> None:
+    def __init__(self, site: Site, index: Scores | None) -> None:
         self._site, self.index = site, index
         self.as_of = index.as_of if index else site.now.date()
         self.is_pending = index is None and site.snapshot is not None  # its first scoring runs
@@ -139,10 +140,10 @@ class Catalog:
         return site.withheld(index.basis.snapshot_id)
 
 
-def catalog(site: Site) -> Catalog:
+def catalog(site: Site) -> StoredCatalog:
     if catalog not in site.values:
-        site.values[catalog] = Catalog(site, current_index(site))
-    return cast(Catalog, site.values[catalog])
+        site.values[catalog] = StoredCatalog(site, current_index(site))
+    return cast(StoredCatalog, site.values[catalog])
 
 
 def recommended(site: Site) -> Iterator[Entry]:

@@ -17,6 +17,8 @@ from storage.ranked import Ranked
 from storage.scores import Numbers
 
 FOLDERS: Final = {"type": "types", "category": "categories", "topic": "topics", "client": "clients"}
+BY_SCORE: Final = "score"  # the Recommended order with nothing moved or left out
+PAGE_SIZE: Final = 50
 OWN_FACETS: Final = ("client", "maker", "pick")  # those that marks and feedback can change
 
 
@@ -25,6 +27,7 @@ class Group:
     facet: str
     key: str
     label: str
+    slugs: set[str] = field(default_factory=set)  # only in a directory that is held in memory
     positions: Numbers = field(default_factory=lambda: array("I"))  # in the scored snapshot
 
     @property
@@ -81,15 +84,16 @@ def labels_of_row(one: Ranked) -> list[tuple[str, str]]:
     return labels
 
 
-def grouped(facet: str, members: Iterable[tuple[int, str, str]]) -> dict[str, Group]:
-    """From (position, name, label) to the groups by key."""
+def grouped(facet: str, members: Iterable[tuple[str, str, str]]) -> dict[str, Group]:
+    """From (slug, name, label) to the groups by key, the largest first."""
     groups: dict[str, Group] = {}
-    for position, name, label in members:
-        join(groups, facet, position, name, label)
-    return groups
+    for slug, name, label in members:
+        group_of(groups, facet, name, label).slugs.add(slug)
+    return dict(sorted(groups.items(), key=lambda pair: (-len(pair[1].slugs), pair[0])))
 
 
-def join(groups: dict[str, Group], facet: str, position: int, name: str, label: str) -> None:
+def group_of(groups: dict[str, Group], facet: str, name: str, label: str) -> Group:
+    """It is added if it is new."""
     if (key := key_of(name)) not in groups:
         groups[key] = Group(facet, key, label)
-    groups[key].positions.append(position)
+    return groups[key]

@@ -9,8 +9,10 @@ from typing import Final, Self, cast
 
 from prober.outcomes import Outcome, State, UrlClass
 from prober.urls import MAX_URL_LENGTH
-from publish.sections.directory.catalog import BY_SCORE, Catalog, catalog
+from publish.sections.directory.catalog import BY_SCORE, StoredCatalog, catalog
 from publish.sections.directory.facets import FOLDERS, Group, key_of
+from publish.sections.directory.facets import PAGE_SIZE as PAGE_SIZE
+from publish.sections.directory.in_memory import Found as Found
 from publish.sections.directory.standings import Mask, among, marked
 from publish.web.parameters import Asked, Choice, Text, Whole
 from publish.web.site import Site
@@ -19,7 +21,6 @@ from scoring.quality.order import RECOMMENDED, Pick
 from scoring.quality.score import Scored
 from storage.ranked import Ranked
 
-PAGE_SIZE: Final = 50
 SORTS: Final = {
     RECOMMENDED: "Recommended",
     **{key: mix.label for key, mix in formula.BEST_FOR.items()},
@@ -74,10 +75,10 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Found:
+class Selection:
     """A whole list. Only the page that is asked for is read."""
 
-    catalog: Catalog
+    catalog: StoredCatalog
     query: Query
     items: Sequence[int]  # positions
     rule: str = "strict"  # or "spread" or "capped"
@@ -113,7 +114,7 @@ class Found:
 class _Candidates:
     """As much of a sequence as `order.picks` uses: a list's length, and its likely items."""
 
-    found: Found
+    found: Selection
     slot: str
     behind: dict[Scored, Ranked]
 
@@ -132,9 +133,9 @@ class _Candidates:
                 yield one.scored
 
 
-def find(site: Site, query: Query) -> Found:
+def find(site: Site, query: Query) -> Selection:
     """An export asks for one list many times running, so the last few are remembered."""
-    recent: dict[Query, Found] = site.values.setdefault(find, {})
+    recent: dict[Query, Selection] = site.values.setdefault(find, {})
     if query not in recent:
         if len(recent) > len(SORTS):
             recent.clear()
@@ -155,7 +156,7 @@ def top(site: Site, count: int, query: Query | None = None) -> list[Ranked]:
     return everything.at(list(islice(best, count)))
 
 
-def _arrange(everything: Catalog, query: Query) -> Found:
+def _arrange(everything: StoredCatalog, query: Query) -> Selection:
     narrowed_by, mask = query.narrowed_by, _mask(everything, query)
     items = (
         everything.order(query.sort)
@@ -165,15 +166,15 @@ def _arrange(everything: Catalog, query: Query) -> Found:
     is_capped = narrowed_by in ({"category"}, {"topic"}, {"client"})
     is_spread = narrowed_by == {"type"} and query.type in _SKILLS
     if query.sort != RECOMMENDED or not (is_capped or is_spread):
-        return Found(everything, query, items)
+        return Selection(everything, query, items)
     surplus = list(_surplus(everything, items))
     best = list(compress(items, map(not_, surplus)))
     if is_capped:
-        return Found(everything, query, best, "capped", len(items) - len(best))
-    return Found(everything, query, [*best, *compress(items, surplus)], "spread")
+        return Selection(everything, query, best, "capped", len(items) - len(best))
+    return Selection(everything, query, [*best, *compress(items, surplus)], "spread")
 
 
-def _search(everything: Catalog, query: Query) -> Found:
+def _search(everything: StoredCatalog, query: Query) -> Selection:
     """The closest matches come first, unless a sort was chosen."""
     matches, tiers = everything.matches(query.q or ""), bytearray(everything.standings.span)
     found = [tier for tier in matches.tiers if tier]
@@ -182,18 +183,18 @@ def _search(everything: Catalog, query: Query) -> Found:
     items = list(_ordered(everything, query.sort, _mask(everything, query, tiers))) if found else []
     if query.sort == RECOMMENDED and found[1:]:
         items.sort(key=tiers.__getitem__)
-    return Found(everything, query, items, are_neighbours=matches.are_neighbours)
+    return Selection(everything, query, items, are_neighbours=matches.are_neighbours)
 
 
-def _ordered(everything: Catalog, sort: str, mask: Mask | None) -> Iterable[int]:
+def _ordered(everything: StoredCatalog, sort: str, mask: Mask | None) -> Iterable[int]:
     return everything.order(sort) if mask is None else among(everything.order(sort), mask)
 
 
-def _surplus(everything: Catalog, items: Iterable[int]) -> Iterator[bool]:
+def _surplus(everything: StoredCatalog, items: Iterable[int]) -> Iterator[bool]:
     return order.surplus(map(everything.standings.repositories.__getitem__, items))
 
 
-def _mask(everything: Catalog, query: Query, within: Mask | None = None) -> Mask | None:
+def _mask(everything: StoredCatalog, query: Query, within: Mask | None = None) -> Mask | None:
     """The listings that pass every filter but the search. None for all."""
     for facet in query.narrowed_by - {"q"}:
         mask: Mask = everything.standings.mask(facet, getattr(query, facet))

@@ -23,7 +23,7 @@ from common.errors import ObservatoryError
 from prober.do_not_list import DoNotList
 from publish.sections.directory.declared import section
 from publish.sections.directory.scoring import Basis, Summary, store_scores
-from publish.sections.directory.standings import Index
+from publish.sections.directory.standings import Scores
 from publish.web.site import Publisher, Site
 from storage.database import Database, DatabaseAway, StorageError, open_database
 from storage.locks import Locked, hold_lock
@@ -53,7 +53,7 @@ def refresh_scores(
             time.sleep(0.1)
 
 
-def current_index(site: Site, *, wait: bool = False) -> Index | None:
+def current_index(site: Site, *, wait: bool = False) -> Scores | None:
     """The newest scores that there are, if any. Out-of-date ones are renewed."""
     keeper = site.publisher.keep("scores", None, lambda: _Keeper(site.publisher))
     return keeper.index(site, wait)
@@ -98,7 +98,7 @@ class _Keeper:
         self._stopped = False
         self._not_before = 0.0
 
-    def index(self, site: Site, wait: bool) -> Index | None:
+    def index(self, site: Site, wait: bool) -> Scores | None:
         if site.snapshot is None:
             return None
         wanted = Basis.of(site.connection, site.snapshot, site.do_not_list, site.now.date())
@@ -115,7 +115,7 @@ class _Keeper:
             worker.join()
         return self._stored(site, wanted)
 
-    def _stored(self, site: Site, wanted: Basis) -> Index | None:
+    def _stored(self, site: Site, wanted: Basis) -> Scores | None:
         """Read apart from the visit, whose moment may be before the scores were stored."""
         found = None
         for store in filter(None, (site.database, self._spare)):
@@ -126,9 +126,9 @@ class _Keeper:
                 break
         return found
 
-    def _loaded(self, store: Database, connection: Connection, summary: Summary) -> Index:
+    def _loaded(self, store: Database, connection: Connection, summary: Summary) -> Scores:
         name, key = ("index", store is self._spare), (store, summary.id)
-        return self._publisher.keep(name, key, lambda: Index(store, connection, summary))
+        return self._publisher.keep(name, key, lambda: Scores(store, connection, summary))
 
     def _somewhere(self, database: Database, score: Callable[[Database], None]) -> None:
         try:

@@ -16,10 +16,10 @@ from sqlalchemy import Connection
 
 from common.version import VERSION
 from prober.do_not_list import DoNotList
-from publish.sections.directory.facets import Group, join, memberships
+from publish.sections.directory.facets import Group, group_of, memberships
 from publish.sections.directory.spelling import searchable
 from publish.sections.topics.labels import labels_of
-from publish.web.listings import Entry, Listings
+from publish.web.listings import Entry, ShownListings
 from scoring.quality import formula
 from scoring.quality.order import RECOMMENDED, repository_key, tie_break
 from scoring.quality.score import Scored
@@ -125,7 +125,7 @@ def store_scores(
     overview = overview_of(connection, snapshot, shown, do_not_list)
     withheld = withheld_in(connection, snapshot.id, do_not_list)
     feedback, sheet = all_feedback(connection), _Sheet(snapshot.listings)
-    for entries in Listings(connection, snapshot, withheld, do_not_list).batches():
+    for entries in ShownListings(connection, snapshot, withheld, do_not_list).batches():
         pairs = [(entry.slug, entry.listing) for entry in entries]
         ranked = rank_some(connection, overview, pairs, do_not_list, day)
         sheet.add(connection, entries, with_feedback(ranked, feedback))
@@ -184,7 +184,7 @@ class _Sheet:
                 groups.append(("repository", "read", ""))
                 self.read_on.add(one.repository.facts_at.date().isoformat())
             for facet, name, text in groups:
-                join(self.groups[facet], facet, position, name, text)
+                group_of(self.groups[facet], facet, name, text).positions.append(position)
             for sort, points in self._points.items():
                 points[position] = points_of(one.scored, sort)
             self._repositories[position] = hash(repository_key(one.scored))  # 0 for none

@@ -9,7 +9,7 @@ from itertools import compress
 
 from sqlalchemy import Connection
 
-from publish.sections.directory.facets import OWN_FACETS, Group, grouped, memberships
+from publish.sections.directory.facets import OWN_FACETS, Group, group_of, memberships
 from publish.sections.directory.scoring import Summary, points_of
 from scoring.quality.signals import Peaks
 from storage.database import Database
@@ -19,7 +19,7 @@ from storage.scores import Numbers, scored_inputs, stored_columns, stored_groups
 Mask = bytes | bytearray  # by position: 0 for a listing that is left out
 
 
-class Index:
+class Scores:
     """One stored set of scores. It never changes, and takes about 80 bytes a listing."""
 
     def __init__(self, store: Database, connection: Connection, summary: Summary) -> None:
@@ -31,14 +31,14 @@ class Index:
         self.columns = stored_columns(connection)
         self.groups: defaultdict[str, dict[str, Group]] = defaultdict(dict)
         for facet, key, label, positions in stored_groups(connection):
-            self.groups[facet][key] = Group(facet, key, label, positions)
+            self.groups[facet][key] = Group(facet, key, label, positions=positions)
 
 
 class Standings:
     """The stored scores, less what has been withheld since, and with what has been rated since."""
 
     def __init__(
-        self, index: Index | None, hidden: Collection[int], changed: Mapping[int, Ranked]
+        self, index: Scores | None, hidden: Collection[int], changed: Mapping[int, Ranked]
     ) -> None:
         self._columns = index.columns if index else defaultdict(lambda: array("I"))
         self._stored_groups = index.groups if index else {}
@@ -63,18 +63,16 @@ class Standings:
         """By key, the largest first."""
         if facet not in self._groups:
             changed = self._changed if facet in OWN_FACETS else {}
-            joined = (
-                (position, name, label)
-                for position, one in changed.items()
-                for its_facet, name, label in memberships(one)
-                if its_facet == facet
-            )
-            groups, kept = grouped(facet, joined), self._all_but([*self._hidden, *changed])
+            groups: dict[str, Group] = {}
+            for position, one in changed.items():
+                for _, name, label in (x for x in memberships(one) if x[0] == facet):
+                    group_of(groups, facet, name, label).positions.append(position)
+            kept = self._all_but([*self._hidden, *changed])
             for key, stored in self._stored_groups.get(facet, {}).items():
                 positions = array("I", among(stored.positions, kept)) if kept else stored.positions
                 if key in groups:
                     positions = positions + groups[key].positions
-                groups[key] = Group(facet, key, stored.label, positions)
+                groups[key] = Group(facet, key, stored.label, positions=positions)
             largest = sorted(groups.values(), key=lambda group: (-group.size, group.key))
             self._groups[facet] = {group.key: group for group in largest if group.size}
         return self._groups[facet]

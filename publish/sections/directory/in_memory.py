@@ -1,0 +1,68 @@
+"""A directory held whole in memory, for programs that import these classes from release 0.1.
+
+The site itself reads stored scores, and uses none of this.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from math import ceil
+
+from publish.sections.directory.facets import BY_SCORE, PAGE_SIZE, Group
+from scoring.quality.order import RECOMMENDED, Pick, in_order
+from scoring.quality.score import Scored
+from storage.feedback import Feedback
+from storage.ranked import Ranked, with_feedback
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """All that ratings and reports cannot change."""
+
+    ranked: list[Ranked]
+    groups: Mapping[str, Mapping[str, Group]]  # by facet, then by key
+    text: Mapping[str, str]  # by slug: what a search looks in
+    facts_from: tuple[date, date] | None  # the oldest and newest reading from GitHub
+    with_facts: int  # listings that have one
+
+
+class Catalog:
+    def __init__(self, index: Index, feedback: Feedback, as_of: date) -> None:
+        ranked = with_feedback(index.ranked, feedback)
+        self.index = index
+        self.as_of = as_of
+        self.by_slug = {one.slug: one for one in ranked}
+        self.by_scored = {one.scored: one for one in ranked}
+        chosen = (one for one in ranked if one.is_featured)
+        self.featured = sorted(chosen, key=lambda one: str(one.marks.featured_at), reverse=True)
+
+    def ordered(self, sort: str) -> list[Ranked]:
+        return self.behind(in_order(self.by_scored, RECOMMENDED if sort == BY_SCORE else sort))
+
+    def searched(self, sort: str, words: Iterable[str]) -> list[Ranked]:
+        """Those with every one of these case-folded words, in strict order."""
+        wanted, text = set(words), self.index.text
+        return [one for one in self.ordered(sort) if all(x in text[one.slug] for x in wanted)]
+
+    def behind(self, scores: Iterable[Scored]) -> list[Ranked]:
+        return [self.by_scored[scored] for scored in scores]
+
+    def groups_of(self, slug: str, facet: str) -> list[Group]:
+        return [group for group in self.index.groups[facet].values() if slug in group.slugs]
+
+
+@dataclass(frozen=True)
+class Found:
+    """A whole list."""
+
+    items: list[Ranked]
+    rule: str  # "strict", "spread" or "capped"
+    left_out: int  # by the cap
+    picks: list[tuple[Pick, Ranked]]  # these two go above the first page only
+    pinned: list[Ranked]
+
+    def pages(self, size: int = PAGE_SIZE) -> int:
+        return max(1, ceil(len(self.items) / size))
+
+    def page(self, number: int, size: int = PAGE_SIZE) -> list[Ranked]:
+        return self.items[(number - 1) * size : number * size]
