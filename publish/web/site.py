@@ -172,7 +172,9 @@ class Site:
     @_Once
     def listings(self) -> ShownListings:
         withheld = self.withheld(self.snapshot.id) if self.snapshot else Withheld()
-        return ShownListings(self.connection, self.snapshot, withheld, self.do_not_list, self.compact)
+        return ShownListings(
+            self.connection, self.snapshot, withheld, self.do_not_list, self.compact
+        )
 
     @_Once
     def census_key(self) -> object:

@@ -13,7 +13,6 @@ from census.listing import Address, Listing
 from prober.outcomes import Role
 from publish.sections.directory.facets import list_path
 from publish.sections.directory.spelling import place_of, terms_of
-from publish.web import wording
 from publish.web.export import export_site
 from storage.database import open_database
 from tests.publish.reading import get_json, get_page
@@ -105,7 +104,8 @@ async def test_a_page_says_what_it_found(sqlite):
     store(sqlite)
     async with serving(sqlite) as client:
         page = await get_page(client, "/directory/search.html?q=eye")
-        assert f"{NEEDLE.url}/tree/main/eye {wording.kind('agent_skill')} Maker" in page.text
+        assert f"{NEEDLE.url}/tree/main/eye" in page.text
+        assert "Agent skills Maker: Community" in page.text
         page = await get_page(client, "/directory/search.html?q=https://gate.test/other")
         assert "No listing has the address “https://gate.test/other”. 2 listings" in page.text
         page = await get_page(client, "/" + list_path("category", "Travel"))

@@ -7,10 +7,10 @@ so it always has its latest marks and feedback, and never anything that has been
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, cast
 
-from publish.sections.directory.in_memory import Catalog as Catalog
-from publish.sections.directory.in_memory import Index as Index
 from publish.sections.directory.facets import BY_SCORE as BY_SCORE
 from publish.sections.directory.facets import Group, key_of, labels_of_row, memberships
+from publish.sections.directory.in_memory import Catalog as Catalog
+from publish.sections.directory.in_memory import Index as Index
 from publish.sections.directory.matching import Matches, matches_of
 from publish.sections.directory.refreshing import current_index
 from publish.sections.directory.scoring import digest_of, inputs_of
