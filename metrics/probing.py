@@ -24,6 +24,21 @@ _DURATION: Final = Histogram(
     registry=PROCESS,
 )
 DURATION_OF: Final = {phase: _DURATION.labels(phase) for phase in PHASES}
+LOOKUP_RATE: Final = Gauge(
+    "observatory_lookup_rate",
+    "DNS queries that this process now allows itself in a second.",
+    registry=PROCESS,
+)
+CONNECT_RATE: Final = Gauge(
+    "observatory_connect_rate",
+    "New connections that this process now allows itself in a second.",
+    registry=PROCESS,
+)
+LOOKUPS_LOST: Final = Counter(
+    "observatory_lookups_lost",
+    "DNS queries that failed or were overdue through no fault of the name.",
+    registry=PROCESS,
+)
 _BREACHES: Final = Counter(
     "observatory_politeness_breaches",
     "Requests written sooner after the one before than their host's interval allows.",

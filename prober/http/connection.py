@@ -78,6 +78,8 @@ class Connection(asyncio.Protocol):
 
     def __init__(self, loop: asyncio.AbstractEventLoop, origin: str) -> None:
         self.origin, self._loop = origin, loop
+        self.address = ""  # the IP address connected to
+        self.is_strict = False  # its TLS settings are fit for a token
         self._transport: asyncio.Transport | None = None
         self._head: asyncio.Future[Head | Exception] | None = None
         self._start = b""  # of a reply whose head is not yet whole

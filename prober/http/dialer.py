@@ -2,24 +2,24 @@
 
 import asyncio
 import errno
-import os
+import math
 import socket
 import ssl
 import time
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from functools import cache
 from ipaddress import ip_address
-from pathlib import Path
 from typing import Final, NamedTuple
 
 import aiohappyeyeballs
 
-from common.errors import InputError
 from metrics.probing import DURATION_OF
 from prober.http.address_guard import literal_address, may_connect
 from prober.http.connection import Connection
 from prober.http.failures import NETWORK_ERRORS, Phase, Unanswered, explain
-from prober.http.resolver import Resolver
+from prober.http.lookups import ResolverOut
+from prober.http.resolver import LookUpFailed, Resolver
+from prober.http.tls import client_context, require_authorities
 from prober.outcomes import Reason
 from prober.settings import ProberSettings
 from prober.urls import host_of, port_of
@@ -28,10 +28,19 @@ _NEXT_ADDRESS_AFTER: Final = 0.25
 _NO_ROUTE: Final = frozenset({errno.ENETUNREACH, errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT})
 
 
-class Dialed(NamedTuple):
-    connection: Connection
+class Route(NamedTuple):
+    """Where a host may be reached."""
+
+    addresses: list[str]  # public ones, the first to try first
     began: float  # monotonic
     looked_up: bool | None  # over the network just now; None for a literal address
+    seconds: float  # that the look-up took
+
+
+class Dialed(NamedTuple):
+    connection: Connection
+    began: float  # monotonic, with the look-up
+    looked_up: bool | None
     connecting: float  # seconds, which count against the timeout
     seconds: float  # with the look-up
 
@@ -40,68 +49,75 @@ class Dialer:
     """`ports` redirects the usual ports to a practice web's, which has no right to 80 and 443."""
 
     def __init__(self, settings: ProberSettings, ports: Mapping[int, int]) -> None:
+        require_authorities()
         self._settings, self._ports = settings, ports
-        self._resolver = Resolver(settings.nameservers)
-        if (bundle := os.environ.get("SSL_CERT_FILE")) and not Path(bundle).is_file():
-            raise InputError("SSL_CERT_FILE names no file, so every certificate would be refused")
+        self._resolver = Resolver(settings.nameservers, settings)
+        self._context = cache(client_context)
+        self.lookups = self._resolver.lookups
 
-    async def dial(self, origin: str, *, uncached: bool = False) -> Dialed:
+    async def route(
+        self, host: str, *, uncached: bool, urgent: bool = False, deadline: float = math.inf
+    ) -> Route:
         """Raises Unanswered."""
-        host, context = host_of(f"{origin}/"), self._tls if origin.startswith("https") else None
-        began = resolved = time.monotonic()
-        phase: Phase = "resolve"
+        began, looked_up, seconds = time.monotonic(), None, 0.0
+        if literal := literal_address(host):
+            found = [str(literal)]
+        else:
+            try:
+                answer, looked_up = await self._resolver.find(host, uncached, urgent, deadline)
+            except LookUpFailed as error:
+                raise explain(error, "resolve", 0) from None
+            except ResolverOut:
+                raise Unanswered(Reason.OWN_NETWORK, "our resolver does not answer") from None
+            found, seconds = list(answer.addresses), answer.took if looked_up else 0.0
+            DURATION_OF["resolve"].observe(seconds)
+        allowed = self._settings.allow_networks
+        if public := [address for address in found if may_connect(ip_address(address), allowed)]:
+            return Route(public, began, looked_up, seconds)
+        raise Unanswered(Reason.PRIVATE_ADDRESS, "the name has no public address")
+
+    async def dial(
+        self,
+        origin: str,
+        *,
+        uncached: bool = False,
+        route: Route | None = None,
+        strict: bool = False,
+        on_connected: Callable[[], None] = lambda: None,
+    ) -> Dialed:
+        """Raises Unanswered. `strict` is for a request that carries a token."""
+        host = host_of(f"{origin}/")
+        route = route or await self.route(host, uncached=uncached)
+        context = self._context(strict=strict) if origin.startswith("https") else None
+        began = time.monotonic()
+        phase: Phase = "connect"
         try:
-            addresses, looked_up = await self._addresses(host, uncached)
-            resolved, phase = time.monotonic(), "connect"
             async with asyncio.timeout(self._settings.timeout):
-                sock = await self._connect(addresses, port_of(origin))
+                sock, address = await self._connect(route.addresses, port_of(origin))
                 connected, phase = time.monotonic(), "tls" if context else "connect"
+                on_connected()
                 connection = await self._greet(sock, origin, host, context)
         except NETWORK_ERRORS as error:
-            overdue = time.monotonic() - resolved - self._settings.timeout
+            overdue = time.monotonic() - began - self._settings.timeout
             raise explain(error, phase, overdue) from None
         ready = time.monotonic()
-        DURATION_OF["resolve"].observe(resolved - began)
-        DURATION_OF["connect"].observe(connected - resolved)
+        connection.address, connection.is_strict = address, strict
+        DURATION_OF["connect"].observe(connected - began)
         if context:
             DURATION_OF["tls"].observe(ready - connected)
-        return Dialed(connection, began, looked_up, ready - resolved, ready - began)
+        seconds = ready - began
+        return Dialed(connection, route.began, route.looked_up, seconds, seconds + route.seconds)
 
     async def close(self) -> None:
         await self._resolver.close()
 
-    @cached_property
-    def _tls(self) -> ssl.SSLContext:
-        context = ssl.create_default_context()
-        # Python 3.13 turned this on. Browsers do not, and results must not depend on our Python.
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-        context.set_alpn_protocols(["http/1.1"])
-        return context
-
-    async def _addresses(self, host: str, uncached: bool) -> tuple[list[str], bool | None]:
-        looked_up: bool | None = None
-        if literal := literal_address(host):
-            found = [str(literal)]
-        else:
-            async with asyncio.timeout(self._settings.timeout):
-                found, looked_up = await self._resolver.look_up(host, uncached=uncached)
-        allowed = self._settings.allow_networks
-        if public := [address for address in found if may_connect(ip_address(address), allowed)]:
-            return public, looked_up
-        raise Unanswered(Reason.PRIVATE_ADDRESS, "the name has no public address")
-
-    async def _connect(self, addresses: list[str], port: int) -> socket.socket:
+    async def _connect(self, addresses: list[str], port: int) -> tuple[socket.socket, str]:
+        """The socket, and which of the addresses answered."""
         port = self._ports.get(port, port)
-        choices: list[aiohappyeyeballs.AddrInfoType] = [
-            (socket.AF_INET6, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (address, port, 0, 0))
-            if ":" in address
-            else (socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (address, port))
-            for address in addresses
-        ]
         try:
-            return await aiohappyeyeballs.start_connection(
-                choices, happy_eyeballs_delay=_NEXT_ADDRESS_AFTER
-            )
+            if len(addresses) == 1:
+                return await _connect_to(addresses[0], port), addresses[0]
+            return await _connect_to_any(addresses, port)
         except OSError as error:
             if error.errno in _NO_ROUTE and all(":" in address for address in addresses):
                 detail = "the host has only IPv6, and this machine has no route to it"
@@ -120,3 +136,33 @@ class Dialer:
             ssl_handshake_timeout=self._settings.timeout + 1 if context else None,
         )
         return connection
+
+
+async def _connect_to(address: str, port: int) -> socket.socket:
+    # Only with the protocol named does asyncio turn off Nagle's delay, which would shorten a gap.
+    sock = socket.socket(_family(address), socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    try:
+        sock.setblocking(False)
+        await asyncio.get_running_loop().sock_connect(sock, (address, port))
+    except BaseException:
+        sock.close()
+        raise
+    return sock
+
+
+async def _connect_to_any(addresses: list[str], port: int) -> tuple[socket.socket, str]:
+    choices: list[aiohappyeyeballs.AddrInfoType] = [
+        (_family(x), socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (x, port)) for x in addresses
+    ]
+    sock = await aiohappyeyeballs.start_connection(
+        choices, happy_eyeballs_delay=_NEXT_ADDRESS_AFTER
+    )
+    try:
+        return sock, sock.getpeername()[0]
+    except OSError:
+        sock.close()
+        raise
+
+
+def _family(address: str) -> socket.AddressFamily:
+    return socket.AF_INET6 if ":" in address else socket.AF_INET

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import socket
 import ssl
 from typing import Final, Literal
 
@@ -12,9 +11,19 @@ from prober.outcomes import Reason
 
 Phase = Literal["resolve", "connect", "tls", "processing"]
 NETWORK_ERRORS: Final = (OSError, LookUpFailed, NotHttp)
+CLOSED_IN_HANDSHAKE: Final = "closed during the handshake"
 
 _OUT_OF_RESOURCES: Final = frozenset({errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM})
 _OUT_OF_PORTS: Final = errno.EADDRNOTAVAIL
+_HUNG_UP: Final = frozenset(
+    {None, errno.ECONNRESET, errno.EPIPE, errno.ECONNABORTED, errno.ETIMEDOUT}
+)
+_UNREACHABLE: Final = _HUNG_UP | {
+    errno.ECONNREFUSED,
+    errno.EHOSTUNREACH,
+    errno.ENETUNREACH,
+    errno.EHOSTDOWN,
+}
 _STALLED_SECONDS: Final = 2.0
 
 
@@ -39,9 +48,11 @@ def explain(error: Exception, phase: Phase, overdue: float) -> Unanswered:
         return OurFault("this process was stalled")
     if isinstance(error, ssl.SSLCertVerificationError):
         return Unanswered(Reason.TLS, f"certificate: {error.verify_message}")
+    if isinstance(error, ssl.SSLEOFError) and phase == "tls":
+        return Unanswered(Reason.TLS, CLOSED_IN_HANDSHAKE)
     if isinstance(error, ssl.SSLError):
-        return Unanswered(Reason.TLS, getattr(error, "reason", None) or "TLS error")
-    if number in _OUT_OF_RESOURCES or number == _OUT_OF_PORTS or not _can_open_socket():
+        return Unanswered(Reason.TLS, getattr(error, "reason", None) or _unknown(error))
+    if number in _OUT_OF_RESOURCES or number == _OUT_OF_PORTS:
         return OurFault("this machine ran out of sockets or memory")
     if phase == "resolve":
         return Unanswered(Reason.DNS, str(error) or "the look-up timed out")
@@ -50,17 +61,19 @@ def explain(error: Exception, phase: Phase, overdue: float) -> Unanswered:
         return Unanswered(Reason.TIMEOUT, f"no {waited_for} in time")
     if isinstance(error, NotHttp):
         return Unanswered(Reason.MALFORMED, "the reply is not HTTP")
+    is_known = number in (_UNREACHABLE if phase == "connect" else _HUNG_UP)
     if phase == "connect":
-        return Unanswered(Reason.CONNECT, os.strerror(number) if number else "no address answered")
-    if phase == "tls":
-        return Unanswered(Reason.TLS, "closed during the handshake")
-    return Unanswered(Reason.DISCONNECTED, "closed before a reply")
+        reason, detail = Reason.CONNECT, os.strerror(number) if number else "no address answered"
+    elif phase == "tls":
+        reason, detail = Reason.TLS, CLOSED_IN_HANDSHAKE
+    else:
+        reason, detail = Reason.DISCONNECTED, "closed before a reply"
+    return Unanswered(reason, detail if is_known else _unknown(error))
 
 
-def _can_open_socket() -> bool:
-    """c-ares reports a lack of descriptors as a server that cannot be reached."""
-    try:
-        socket.socket().close()
-    except OSError:
-        return False
-    return True
+def _unknown(error: Exception) -> str:
+    """The reason is then only the phase in which it happened."""
+    number = error.errno if isinstance(error, OSError) else None
+    if number is None or isinstance(error, ssl.SSLError):
+        return f"unknown cause: {type(error).__name__}"
+    return f"unknown cause: {os.strerror(number)}"

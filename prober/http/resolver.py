@@ -1,62 +1,71 @@
-"""Looking up names, and knowing whether the answer really came over the network."""
+"""A name's addresses, and whether they really came over the network."""
 
+import math
 import socket
+import time
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Final
 
-import aiodns
-import pycares
+from prober.http.lookups import LookUps
+from prober.http.queries import Answer, HostsFile, Said
+from prober.settings import ProberSettings
 
-_NAMES_PER_CHANNEL: Final = 20_000  # bounds the cache's memory
-# With a search domain, a name that is gone could resolve to a machine of our own.
-_FLAGS: Final = pycares.ARES_FLAG_NOSEARCH | pycares.ARES_FLAG_EDNS | pycares.ARES_FLAG_STAYOPEN
-# c-ares shortens its first wait to a quarter of a second when most answers are quick. With its
-# usual three tries it would give up on a slow name long before our own timeout.
-_TRIES: Final = 7
+_NAMES_KEPT: Final = 5000
+_LONGEST_KEPT: Final = 3600.0
 
 
 class LookUpFailed(Exception):
-    pass
-
-
-class _Channel:
-    def __init__(self, nameservers: Sequence[str]) -> None:
-        self.resolver = aiodns.DNSResolver(nameservers or None, flags=_FLAGS, tries=_TRIES)
-        self.asked: set[str] = set()
-        self.users = 0
+    """The name's own failure."""
 
 
 class Resolver:
-    """c-ares has a cache that cannot be switched off or emptied, so a new channel stands in."""
-
-    def __init__(self, nameservers: Sequence[str]) -> None:
-        self._nameservers = nameservers
-        self._channel = _Channel(nameservers)
+    def __init__(self, nameservers: Sequence[str], settings: ProberSettings | None = None) -> None:
+        """`settings` gives the waits and the ceiling."""
+        self.lookups = LookUps(nameservers, settings or ProberSettings())
+        self._hosts_file = HostsFile()
+        self._kept: dict[str, tuple[Answer, float]] = {}
 
     async def look_up(self, name: str, *, uncached: bool) -> tuple[list[str], bool]:
-        """The addresses, and whether they are known not to be from the cache."""
-        old = self._channel
-        if (uncached and name in old.asked) or len(old.asked) >= _NAMES_PER_CHANNEL:
-            self._channel = _Channel(self._nameservers)
-            await self._close_if_retired(old)
-        channel = self._channel
-        fresh = name not in channel.asked
-        channel.asked.add(name)
-        channel.users += 1
-        try:
-            answer = await channel.resolver.getaddrinfo(name, type=socket.SOCK_STREAM)
-        except aiodns.error.DNSError as error:
-            raise LookUpFailed(error.args[-1]) from None
-        finally:
-            channel.users -= 1
-            await self._close_if_retired(channel)
-        if not answer.nodes:
-            raise LookUpFailed("the name has no address")
-        return list(dict.fromkeys(node.addr[0].decode() for node in answer.nodes)), fresh
+        """The addresses alone, as `find` gives them."""
+        answer, looked_up = await self.find(name, uncached, False, math.inf)
+        return list(answer.addresses), looked_up
+
+    async def find(
+        self, name: str, uncached: bool, urgent: bool, deadline: float
+    ) -> tuple[Answer, bool]:
+        """An answer with addresses, and whether the resolver gave it just now.
+
+        Raises LookUpFailed or ResolverOut. An `urgent` look-up goes to the front of the queue.
+        """
+        if not uncached and (kept := self._kept.get(name)) and time.monotonic() < kept[1]:
+            return kept[0], False
+        self._kept.pop(name, None)
+        if own := self._hosts_file.addresses(name):
+            return Answer(Said.ADDRESSES, tuple(own)), False
+        answer = await self.lookups.settle(name, 4, urgent=urgent, deadline=deadline)
+        if answer.said is Said.ADDRESSES and not answer.addresses:
+            answer = await self.lookups.settle(name, 6, urgent=True, deadline=deadline)
+        elif answer.addresses and self._has_ipv6:
+            other = await self.lookups.once(name, 6, urgent=True, deadline=deadline)
+            answer = answer._replace(addresses=answer.addresses + other.addresses)
+        if not answer.addresses:
+            raise LookUpFailed(answer.detail or "the name has no address")
+        if len(self._kept) >= _NAMES_KEPT:
+            self._kept.clear()
+        self._kept[name] = answer, time.monotonic() + min(answer.life, _LONGEST_KEPT)
+        return answer, True
 
     async def close(self) -> None:
-        await self._channel.resolver.close()
+        self.lookups.close()
+        self._hosts_file.close()
 
-    async def _close_if_retired(self, channel: _Channel) -> None:
-        if channel is not self._channel and not channel.users:
-            await channel.resolver.close()
+    @cached_property
+    def _has_ipv6(self) -> bool:
+        """Connecting a datagram socket sends nothing. It only looks for a route."""
+        try:
+            with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as probe:
+                probe.connect(("2001:db8::1", 9))
+        except OSError:
+            return False
+        return True

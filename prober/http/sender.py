@@ -1,31 +1,37 @@
 """One request, from waiting for its turn to reading its body. Every request is written here."""
 
-import asyncio
 import math
 import random
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Final
 
 from metrics.probing import DURATION_OF, GAPS
-from prober.domains import domain_and_parents
+from prober.domains import domain_and_parents, registrable_domain
 from prober.http.connection import Connection, request_bytes
-from prober.http.dialer import Dialed, Dialer
-from prober.http.failures import NETWORK_ERRORS, OurFault, Unanswered, explain
+from prober.http.dialer import Dialed, Dialer, Route
+from prober.http.failures import CLOSED_IN_HANDSHAKE, NETWORK_ERRORS, OurFault, Unanswered, explain
+from prober.http.heads import Head
+from prober.http.lines import IDLE_SECONDS, Line, Lines
 from prober.http.replies import Failure, Reply
 from prober.http.sent import Purpose, Sent
 from prober.outcomes import Reason
+from prober.pacing.crowds import Crowds
 from prober.pacing.gate import Change, Gate, Turn, Wait, next_tick, sleep_until
+from prober.pacing.neighbours import Neighbours
 from prober.pacing.pace import MIN_INTERVAL, retry_after
+from prober.pacing.shared_turns import Units
 from prober.pacing.slots import Slots
-from prober.pacing.units import pacing_of
+from prober.pacing.units import Pacing, pacing_of
 from prober.settings import ProberSettings
 from prober.urls import host_of, origin_of
 
 _CONNECT_AHEAD: Final = 1.0
 _LEAD: Final = 0.005
-_IDLE_SECONDS: Final = 5.0
+_NO_TURN: Final = -1e9  # a lead with which the gate only says how long the wait is
+_ROUTE_SECONDS: Final = 60.0  # after a longer wait for its host, a name is looked up again
 _TRIES_AFTER_OUR_FAULT: Final = 10
 
 
@@ -43,14 +49,31 @@ class Request:
 
 
 @dataclass(slots=True)
-class _Line:
-    """This process's requests to one host, which go one by one in order of arrival."""
+class _Errand:
+    """One request on its way. It may lose a turn, and keeps what it has gained for the next."""
 
-    queue: asyncio.Lock = field(default_factory=asyncio.Lock)
-    users: int = 0
-    due: float = 0.0  # the gate is not worth asking before this
-    idle: Connection | None = None
-    expiry: asyncio.TimerHandle | None = None
+    request: Request
+    host: str
+    origin: str
+    domain: str
+    pacing: Pacing
+    line: Line
+    carries_token: bool
+    route: Route | None = None
+    dialed: Dialed | None = None  # a connection that was opened for it
+    crowd: str | None = None  # the one in which it is first
+    dials_failed: int = 0
+    failed_at: float | None = None  # when the latest of them began
+    was_hung_up_on: bool = False
+    own_faults: int = 0
+
+    def fits(self, connection: Connection) -> bool:
+        return (
+            connection.is_usable
+            and connection.origin == self.origin
+            and (connection.is_strict or not self.carries_token)
+            and (self.dialed is not None or not self.request.fresh)
+        )
 
 
 class Sender:
@@ -65,197 +88,299 @@ class Sender:
         self._is_removed = is_removed
         self._headers = {"User-Agent": settings.user_agent, "Accept": "*/*"}
         self._headers["Accept-Encoding"] = "gzip"
-        self._lines: dict[str, _Line] = {}
-        self._idle = 0
+        self._lines, self._crowds = Lines(), Crowds()
+        self._neighbours = Neighbours(settings.neighbour_rate)
         self._shut_until = 0.0
         self.slots = Slots(settings)
         self.on_sent: Callable[[Sent], None] = lambda sent: None
         self.paused: Mapping[str, float] = {}  # a domain: the Unix time until which it is not asked
         self.timeout, self.host_intervals = settings.timeout, dict(settings.host_intervals)
+        self._units = Units(gate)
         # When the latest answered request on a new connection began; and on a real look-up too.
         self.reached_at = self.resolved_at = -math.inf
-        self.neighbour_rate = settings.neighbour_rate
-        self.resolver_out_since: float | None = None  # monotonic
-
-    def was_refused_with_neighbours(self, host: str) -> bool:
-        """Whether several hosts of its domain or address have refused us in a run."""
-        return False
-
-    def begin_cycle(self) -> None:
-        """Forget which neighbours refused us in the cycle before."""
 
     @property
     def has_room(self) -> bool:
         """Whether another host could start without queueing or crowding out a kept connection."""
-        crowded = self.slots.are_crowded or self._idle >= self.slots.most_idle * 0.9
+        crowded = self.slots.are_crowded or self._dialer.lookups.are_crowded
+        crowded = crowded or self._lines.idle >= self.slots.most_idle * 0.9
         return not crowded and time.monotonic() >= self._shut_until
+
+    @property
+    def resolver_out_since(self) -> float | None:
+        """Since when, on the monotonic clock, the resolver has answered no new name."""
+        return self._dialer.lookups.out_since
+
+    @property
+    def neighbour_rate(self) -> int:
+        return self._neighbours.usual_rate
+
+    @neighbour_rate.setter
+    def neighbour_rate(self, rate: int) -> None:
+        self._neighbours.usual_rate = rate
+
+    def was_refused_with_neighbours(self, host: str) -> bool:
+        """Whether it has refused us, and several hosts of its domain or address did so in a run."""
+        return self._neighbours.refused_together(host)
+
+    def begin_cycle(self) -> None:
+        """Forget which neighbours refused us in the cycle before."""
+        self._neighbours = Neighbours(self.neighbour_rate)
 
     async def send(self, request: Request) -> Reply | Failure:
         host = host_of(request.url)
-        line = self._lines.get(host) or self._lines.setdefault(host, _Line())
-        line.users += 1
-        if line.expiry:
-            line.expiry.cancel()
+        errand = _Errand(
+            request,
+            host,
+            origin_of(request.url),
+            registrable_domain(host),
+            pacing_of(host, self.host_intervals),
+            self._lines.join(host),
+            carries_token="authorization" in map(str.lower, request.headers),
+        )
         try:
-            async with line.queue:
-                return await self._when_allowed(host, line, request)
+            async with errand.line.queue:
+                return await self._when_allowed(errand)
         finally:
-            line.users -= 1
-            if not line.users and line.idle:
-                loop = asyncio.get_running_loop()
-                line.expiry = loop.call_later(_IDLE_SECONDS, self.hang_up, host)
-            elif not line.users:
-                del self._lines[host]
+            self._leave_crowd(errand)
+            self._lines.leave(host, errand.line)
 
     def hang_up(self, host: str) -> None:
         """Close a host's kept connection, unless a request is waiting to use it."""
-        if (line := self._lines.get(host)) and not line.users:
-            del self._lines[host]
-            self._drop_idle(line)
-            if line.expiry:
-                line.expiry.cancel()
+        self._lines.hang_up(host)
 
     async def close(self) -> None:
-        for host in list(self._lines):
-            self.hang_up(host)
+        self._lines.close()
         await self._dialer.close()
 
-    async def _when_allowed(self, host: str, line: _Line, request: Request) -> Reply | Failure:
-        url, settings, faults = request.url, self._settings, 0
-        least = pacing_of(host, self.host_intervals).interval
-        hold = (request.timeout or settings.timeout) + request.body_seconds
-        if least > max(settings.max_wait, MIN_INTERVAL):
-            return Failure(url, Reason.HOST_BACKOFF, f"its interval is set to {least:g} s")
+    async def _when_allowed(self, errand: _Errand) -> Reply | Failure:
+        request, line, max_wait = errand.request, errand.line, self._settings.max_wait
+        if (least := errand.pacing.interval) > max(max_wait, MIN_INTERVAL):
+            return Failure(request.url, Reason.HOST_BACKOFF, f"its interval is set to {least:g} s")
         while True:
-            if self._is_removed(url):
-                return Failure(url, Reason.DO_NOT_LIST)
-            if self._is_paused(host):
-                return Failure(url, Reason.HOST_BACKOFF, "paused by the operator")
             wait = line.due - time.monotonic()
-            if time.time() + max(wait, 0) >= request.deadline:
-                return Failure(url, Reason.WINDOW_CLOSED)
-            lead = _CONNECT_AHEAD if host in self.slots.favoured else _LEAD
+            if failure := self._objection(errand, max(wait, 0)):
+                return failure
+            lead = _CONNECT_AHEAD if self._is_favoured(errand) else _LEAD
             if wait > lead:
-                if wait > _IDLE_SECONDS:
-                    self._drop_idle(line)
-                in_no_hurry = request.last and lead == _LEAD
+                if wait > IDLE_SECONDS:
+                    self._lines.drop(line)
+                if wait > _ROUTE_SECONDS:
+                    errand.route = None
+                in_no_hurry = request.last and lead == _LEAD and not errand.crowd
                 await sleep_until(next_tick(line.due) if in_no_hurry else line.due - lead)
                 continue
             try:
-                async with self.slots.one(host):
-                    if (
-                        self._is_removed(url)
-                        or self._is_paused(host)
-                        or time.time() >= request.deadline
-                    ):
-                        continue  # it came about in the wait for a slot
-                    offer = await self._gate.take(host, least=least, lead=lead, hold=hold)
-                    if not isinstance(offer, Wait):
-                        if answer := await self._in_turn(offer, host, line, request):
-                            return answer
-                        continue
+                offer = await self._try_for_turn(errand, lead)
             except OurFault as fault:
-                faults += 1
-                if faults >= _TRIES_AFTER_OUR_FAULT:
-                    return Failure(url, fault.reason, fault.detail)
-                offer = Wait(faults)
-            self._shut_until = max(self._shut_until, time.monotonic() + offer.shut)
-            if offer.asked > settings.max_wait:
-                return Failure(url, Reason.HOST_BACKOFF, f"asked to wait {offer.seconds:.0f} s")
-            # A busy gate names a short wait, which connecting ahead must not cancel.
-            line.due = time.monotonic() + offer.seconds + (lead if offer.seconds <= lead else 0)
+                errand.own_faults += 1
+                if errand.own_faults >= _TRIES_AFTER_OUR_FAULT:
+                    return Failure(request.url, fault.reason, fault.detail)
+                offer = Wait(errand.own_faults)
+            except Unanswered as error:
+                return Failure(request.url, error.reason, error.detail)
+            if isinstance(offer, Reply | Failure):
+                return offer
+            if offer and offer.asked > max_wait:
+                detail = f"asked to wait {offer.seconds:.0f} s"
+                return Failure(request.url, Reason.HOST_BACKOFF, detail)
+            if offer:
+                await self._heed(errand, offer, lead)
 
-    def _is_paused(self, host: str) -> bool:
-        return any(self.paused.get(domain, 0) > time.time() for domain in domain_and_parents(host))
+    def _objection(self, errand: _Errand, wait: float = 0.0) -> Failure | None:
+        """Why the request may not be sent, which can come about in any wait."""
+        url, now = errand.request.url, time.time()
+        if self._is_removed(url):
+            return Failure(url, Reason.DO_NOT_LIST)
+        if self.paused and any(
+            self.paused.get(x, 0) > now for x in domain_and_parents(errand.host)
+        ):
+            return Failure(url, Reason.HOST_BACKOFF, "paused by the operator")
+        if now + wait >= errand.request.deadline:
+            return Failure(url, Reason.WINDOW_CLOSED)
+        return None
 
-    async def _in_turn(
-        self, turn: Turn, host: str, line: _Line, request: Request
-    ) -> Reply | Failure | None:
-        """None if the turn was lost before anything was written."""
-        url, began = request.url, time.monotonic()
-        payload = request_bytes(url, {**self._headers, **request.headers})
-        connection = self._take_idle(line, request)
-        contacted: float | None = None
-        change: Change | None = None
-        dialed: Dialed | None = None
-        written_at: float | None = None
-        status: int | None = None
+    def _is_favoured(self, errand: _Errand) -> bool:
+        return errand.host in self.slots.favoured or errand.pacing.unit in self.slots.favoured
+
+    def _is_urgent(self, errand: _Errand) -> bool:
+        """A request that others wait for, or that has begun, passes those that have not."""
+        has_begun = errand.line.idle is not None or errand.dials_failed > 0
+        return has_begun or errand.request.purpose is Purpose.CONTROL or self._is_favoured(errand)
+
+    async def _heed(self, errand: _Errand, wait: Wait, lead: float) -> None:
+        now = time.monotonic()
+        self._shut_until = max(self._shut_until, now + wait.shut)
+        # Connecting ahead must cancel neither a busy gate's short wait nor a wait for a place.
+        errand.line.due = now + wait.seconds + (lead if wait.crowded or wait.seconds <= lead else 0)
+        if wait.crowded != errand.crowd:
+            self._leave_crowd(errand)
+            if wait.crowded:
+                await self._join_crowd(errand, wait.crowded)
+
+    async def _join_crowd(self, errand: _Errand, name: str) -> None:
+        await self._crowds.join(name, urgent=self._is_urgent(errand))
+        errand.crowd = name
+
+    def _leave_crowd(self, errand: _Errand) -> None:
+        if errand.crowd:
+            self._crowds.leave(errand.crowd)
+            errand.crowd = None
+
+    async def _try_for_turn(self, errand: _Errand, lead: float) -> Reply | Failure | Wait | None:
+        """None if the turn was lost before anything was written. Raises Unanswered.
+
+        The look-up and the wait among neighbours come first, and hold neither a slot nor a turn.
+        """
+        request, host, domain = errand.request, errand.host, errand.domain
+        hold = (request.timeout or self._settings.timeout) + request.body_seconds
+        if self._gate.paces[host].asked(time.time()) > self._settings.max_wait:
+            wait = await self._gate.take(host, least=errand.pacing.interval, lead=_NO_TURN, hold=0)
+            if (
+                isinstance(wait, Wait)
+                and min(wait.seconds, wait.asked - self._settings.max_wait) > 0
+            ):
+                return wait  # so it is not even looked up
+        address = await self._address(errand)
+        for name in (errand.pacing.unit, domain, address):
+            if not errand.crowd and name in self._crowds:
+                await self._join_crowd(errand, name)
+        if needs_slot := not self._is_favoured(errand):
+            if self.slots.is_full(domain):
+                self._leave_crowd(errand)  # or a slow domain would hold up its address
+            await self.slots.take(domain)
         try:
+            if failure := self._objection(errand):
+                return failure
+            rates = self._neighbours.rates((domain, address), time.monotonic())
+            offer = await self._units.take(
+                host, errand.pacing, lead=lead, hold=hold, neighbours=rates
+            )
+            if isinstance(offer, Wait):
+                return offer
+            self._leave_crowd(errand)
+            self._neighbours.note_rates(offer.rates)
+            return await self._in_turn(offer, errand, address)
+        finally:
+            if needs_slot:
+                self.slots.give_back(domain)
+
+    async def _address(self, errand: _Errand) -> str:
+        """Where the request will most likely go: by the kept connection, or by a look-up."""
+        if (idle := errand.line.idle) and errand.fits(idle):
+            return idle.address
+        self._lines.drop(errand.line)
+        errand.dialed = None
+        if errand.route is None:
+            self._leave_crowd(errand)
+            errand.route = await self._dialer.route(
+                errand.host,
+                uncached=errand.request.fresh,
+                urgent=self._is_urgent(errand),
+                deadline=errand.request.deadline,
+            )
+        return errand.route.addresses[0]
+
+    async def _in_turn(self, turn: Turn, errand: _Errand, address: str) -> Reply | Failure | None:
+        request, line, began = errand.request, errand.line, time.monotonic()
+        connection = self._lines.take(line)
+        contacted: float | None = None
+        written_at: float | None = None
+        head: Head | None = None
+        keeps_connection = False
+        try:
+            payload = request_bytes(request.url, {**self._headers, **request.headers})
+            connection = connection or await self._dial(errand)
             if connection is None:
-                connection = (dialed := await self._dial(host, request)).connection
-            if not await turn.arrive():
+                contacted = max(time.monotonic(), turn.due)
                 return None
-            if not connection.is_usable:  # the server tired of waiting
-                connection.abort()
-                began = time.monotonic()
-                connection = (dialed := await self._dial(host, request)).connection
-                if not await turn.arrive():
-                    return None
+            # The turn holds a place at one address, and another of the host's may have answered.
+            if connection.address != address or not await turn.arrive():
+                keeps_connection = True
+                return None
+            if not (connection.is_usable or errand.was_hung_up_on):  # the server tired of waiting
+                errand.was_hung_up_on = True
+                return None
+            if failure := self._objection(errand):
+                return failure
             connection.write(payload)
             contacted, written_at = time.monotonic(), time.time()
-            began = contacted - (dialed.seconds if dialed else 0)
+            began = contacted - (errand.dialed.seconds if errand.dialed else 0)
             if turn.previous is not None:
                 GAPS.observe(contacted - turn.previous, turn.interval)
-            reply = await self._read(connection, request, dialed, contacted)
-            change, status = _after(reply), reply.status
-            if connection.is_usable and not request.last and self._idle < self.slots.most_idle:
-                line.idle, connection = connection, None
-                self._idle += 1
-            return reply
+            head = await self._head(connection, errand, contacted)
+            answered = time.monotonic()
+            body, whole = await connection.body(head, request.limit, request.body_seconds)
+            DURATION_OF["processing"].observe(answered - contacted)
+            DURATION_OF["transfer"].observe(time.monotonic() - answered)
+            if self._neighbours.note(errand.host, turn.rates, head.status, contacted, answered):
+                await self._gate.slow(self._neighbours.rates(turn.rates, answered))
+            keeps_connection = not request.last and self._lines.idle < self.slots.most_idle
+            return Reply(request.url, head.status, head.headers, body, whole, answered - began)
         except Unanswered as failure:
             # A connection that fails takes its turn too, or a dead host would be hammered.
             contacted = contacted or max(time.monotonic(), turn.due)
             if isinstance(failure, OurFault):
                 raise
-            return Failure(url, failure.reason, failure.detail, time.monotonic() - began)
+            return Failure(request.url, failure.reason, failure.detail, time.monotonic() - began)
         finally:
             if written_at:
-                vantage = self._settings.vantage
-                self.on_sent(Sent(written_at, host, url, request.purpose, status, vantage))
-            if connection:
+                status, vantage = head.status if head else None, self._settings.vantage
+                self.on_sent(
+                    Sent(written_at, errand.host, request.url, request.purpose, status, vantage)
+                )
+            if connection and keeps_connection and connection.is_usable:
+                self._lines.keep(line, connection)
+            elif connection:
                 connection.abort()
-            resting = (await turn.end(contacted, change)).rest_until > time.time()
+            pace = await turn.end(contacted, _after(head) if head else None)
+            resting = pace.rest_until > time.time()
             line.due = contacted + MIN_INTERVAL if contacted and not resting else 0.0
 
-    async def _dial(self, host: str, request: Request) -> Dialed:
-        async with self.slots.new_connection(host):
-            return await self._dialer.dial(origin_of(request.url), uncached=request.fresh)
+    async def _dial(self, errand: _Errand) -> Connection | None:
+        """None if it failed in a way that may be our own network's. Raises Unanswered."""
+        openings = self.slots.openings
+        opening = await openings.begin(
+            favoured=self._is_favoured(errand), urgent=self._is_urgent(errand)
+        )
+        try:
+            errand.dialed = await self._dialer.dial(
+                errand.origin,
+                route=errand.route,
+                strict=errand.carries_token,
+                on_connected=partial(openings.connected, opening),
+            )
+        except Unanswered as failure:
+            is_refusal = failure.reason is Reason.CONNECT or failure.detail == CLOSED_IN_HANDSHAKE
+            timed_out = failure.reason is Reason.TIMEOUT and not opening.is_connected
+            errand.dials_failed, errand.failed_at = errand.dials_failed + 1, opening.began
+            tries = errand.dials_failed
+            if not (is_refusal or timed_out):
+                openings.settled(opening)
+            elif openings.should_repeat(opening, tries, timed_out=timed_out):
+                return None
+            raise
+        finally:
+            openings.end(opening)
+        openings.succeeded(opening, errand.failed_at)
+        errand.failed_at = None
+        return errand.dialed.connection
 
-    async def _read(
-        self, connection: Connection, request: Request, dialed: Dialed | None, written: float
-    ) -> Reply:
-        allowed = (request.timeout or self._settings.timeout) - (dialed.connecting if dialed else 0)
+    async def _head(self, connection: Connection, errand: _Errand, written: float) -> Head:
+        dialed, allowed = errand.dialed, errand.request.timeout or self._settings.timeout
+        allowed -= dialed.connecting if dialed else 0
         try:
             head = await connection.head(allowed)
         except NETWORK_ERRORS as error:
             raise explain(error, "processing", time.monotonic() - written - allowed) from None
-        answered = time.monotonic()
+        # While the resolver is out, what it still answers comes from its cache.
         if dialed and dialed.looked_up is not False:
             self.reached_at = max(self.reached_at, dialed.began)
-            if dialed.looked_up:
+            if dialed.looked_up and self.resolver_out_since is None:
                 self.resolved_at = max(self.resolved_at, dialed.began)
-        body, whole = await connection.body(head, request.limit, request.body_seconds)
-        DURATION_OF["processing"].observe(answered - written)
-        DURATION_OF["transfer"].observe(time.monotonic() - answered)
-        seconds = answered - written + (dialed.seconds if dialed else 0)
-        return Reply(request.url, head.status, head.headers, body, whole, seconds)
-
-    def _take_idle(self, line: _Line, request: Request) -> Connection | None:
-        idle = line.idle
-        if idle and idle.is_usable and not request.fresh and idle.origin == origin_of(request.url):
-            line.idle = None
-            self._idle -= 1
-            return idle
-        self._drop_idle(line)
-        return None
-
-    def _drop_idle(self, line: _Line) -> None:
-        if line.idle:
-            line.idle.abort()
-            line.idle = None
-            self._idle -= 1
+        return head
 
 
-def _after(reply: Reply) -> Change:
-    asked = retry_after(reply.headers.get("retry-after"), reply.headers.get("date"), time.time())
-    return lambda pace, now: pace.after_answer(reply.status, asked, now, random.random())
+def _after(head: Head) -> Change:
+    asked = retry_after(head.headers.get("retry-after"), head.headers.get("date"), time.time())
+    return lambda pace, now: pace.after_answer(head.status, asked, now, random.random())

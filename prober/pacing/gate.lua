@@ -1,5 +1,6 @@
 -- One step of one host's gate, on Redis's clock. Callers send and receive only spans of seconds.
--- KEYS[1] holds when this Redis was first seen, and KEYS[2] the host. ARGV[1] is JSON.
+-- KEYS[1] holds when this Redis was first seen, KEYS[2] the host, and any further keys its
+-- domain and address. ARGV[1] is JSON.
 local ask = cjson.decode(ARGV[1])
 local clock = redis.call('TIME')
 local now = clock[1] + clock[2] / 1e6
@@ -19,10 +20,53 @@ if now >= host.delay_until then host.delay = 0 end
 if told.delay_left > 0 and told.delay >= host.delay then
   host.delay, host.delay_until = told.delay, now + told.delay_left
 end
-if told.rest_left > 0 then host.rest_until = math.max(host.rest_until, now + told.rest_left) end
+-- A process that asks for a turn may still remember a rest that the operator has cleared.
+local forgiven = ask.step == 'take' and now < (host.forgiven_until or 0)
+if told.rest_left > 0 and not forgiven then
+  host.rest_until = math.max(host.rest_until, now + told.rest_left)
+end
 if not packed or (ask.step == 'end' and mine) then
   host.learned, host.strikes, host.accepted = told.learned, told.strikes, told.accepted
   host.refused_at = told.refused_ago >= 0 and now - told.refused_ago or 0
+end
+
+if ask.step == 'forgive' then
+  host.rest_until, host.learned, host.strikes, host.accepted, host.refused_at = 0, 0, 0, 0, 0
+  host.forgiven_until, host.next = now + ask.seconds, nil
+end
+
+-- A domain or address has as many places as its rate. The lowest rate that any process has
+-- named in the last half minute binds them all.
+local crowds, rates = {}, {}
+for number, neighbour in ipairs(ask.neighbours or {}) do
+  local stored = redis.call('GET', KEYS[2 + number])
+  local crowd = stored and cmsgpack.unpack(stored) or {places = {}, rate_until = 0}
+  if now >= crowd.rate_until or neighbour[2] <= crowd.rate then
+    crowd.rate, crowd.rate_until = neighbour[2], now + 30
+  end
+  for place, free_at in pairs(crowd.places) do
+    if free_at <= now then crowd.places[place] = nil end
+  end
+  crowds[number], rates[neighbour[1]] = crowd, crowd.rate
+end
+
+local crowded, crowd_wait
+local function has_places()
+  for number, crowd in ipairs(crowds) do
+    local ends = {}
+    for _, free_at in pairs(crowd.places) do ends[#ends + 1] = free_at - now end
+    if #ends >= crowd.rate and not crowd.places[ask.place] then
+      table.sort(ends)
+      crowded, crowd_wait = ask.neighbours[number][1], ends[#ends - crowd.rate + 1]
+      -- A place whose request is not yet written may be free sooner.
+      if crowd_wait > 1 then crowd_wait = 0.05 end
+      return false
+    end
+  end
+  return true
+end
+local function hold_places(free_at)
+  for _, crowd in ipairs(crowds) do crowd.places[ask.place] = free_at end
 end
 
 local interval = math.max(ask.least, host.delay, host.learned)
@@ -34,6 +78,7 @@ local function grant()
   host.owner, host.due = ask.owner, due()
   host.may_write_until = math.max(host.due, now) + ask.grant
   host.lease_until = host.may_write_until + ask.hold
+  hold_places(host.may_write_until + 1)
 end
 
 -- The first to be refused goes next, so a busy process cannot starve another.
@@ -59,13 +104,15 @@ if ask.step == 'take' then
     queue_for(due())
   elseif others_are_next() then
     answer = 'busy'
+  elseif not has_places() then
+    answer = 'crowded'
   else
     answer, host.next = 'granted', nil
     grant()
   end
 elseif ask.step == 'confirm' then
   answer = 'lost'
-  if mine and due() <= math.max(host.due, now) then
+  if mine and due() <= math.max(host.due, now) and has_places() then
     answer = 'granted'
     grant()
   end
@@ -73,10 +120,16 @@ elseif ask.step == 'end' then
   if ask.written_ago >= 0 then
     host.written, host.seen = math.max(host.written, now - ask.written_ago), true
   end
+  hold_places(ask.written_ago >= 0 and now - ask.written_ago + 1 or nil)
   if mine then host.owner = nil end
 end
 
+for number, crowd in ipairs(crowds) do
+  redis.call('SET', KEYS[2 + number], cmsgpack.pack(crowd), 'EX', 60)
+end
+
 local needed_until = math.max(due(), now, host.owner and host.lease_until + interval or 0)
+needed_until = math.max(needed_until, host.forgiven_until or 0)
 if host.delay > 0 then needed_until = math.max(needed_until, host.delay_until) end
 local kept = (host.learned > 0 or host.refused_at > 0) and 86400 or 120
 redis.call('SET', KEYS[2], cmsgpack.pack(host), 'EX', math.ceil(needed_until - now + kept))
@@ -86,6 +139,9 @@ return cjson.encode({
   wait = due() - now,
   shut = born + math.max(ask.shut, ask.grant + 1) - now,
   interval = interval,
+  rates = rates,
+  crowded = crowded,
+  crowd_wait = crowd_wait,
   written_ago = host.seen and now - host.written or -1,
   pace = {
     delay = host.delay,

@@ -11,7 +11,14 @@ from prober.pacing.pace import MIN_INTERVAL, UNKNOWN, Pace
 Change = Callable[[Pace, float], Pace]  # from the pace and the gate's time
 PaceListener = Callable[[str, Pace], None]
 
+Rates = Mapping[str, int]  # a domain or address: the most requests that it may get in a second
+
+GRANT_SECONDS: Final = 1.0  # a turn that has not been confirmed this lately is not used
+NO_NEIGHBOURS: Final[Rates] = {}
+_WRITING_SECONDS: Final = 0.25  # far longer than it takes to write once a turn has arrived
+_CROWD_POLL: Final = 0.05  # a place whose request is not yet written may be free sooner
 _TICK: Final = 0.125
+_SWEEP_SECONDS: Final = 3.0
 _REMEMBERED_SECONDS: Final = 60.0
 
 
@@ -22,6 +29,7 @@ class Wait:
     seconds: float
     asked: float = 0.0  # the host's own wish: what is left of its rest, or its crawl delay
     shut: float = 0.0  # for how long no host at all has a turn
+    crowded: str | None = None  # the domain or address that has no room, if that is the cause
 
 
 class Turn(Protocol):
@@ -30,6 +38,7 @@ class Turn(Protocol):
     due: float  # monotonic; nothing may be written before it
     previous: float | None  # when the host's last request was written, on the same clock
     interval: float
+    rates: Rates  # those in force, which another process may have lowered
 
     async def arrive(self) -> bool:
         """Wait until the request may be written, at once. False if the turn was lost."""
@@ -41,15 +50,29 @@ class Turn(Protocol):
 class Gate(Protocol):
     """A process asks for one turn at a time per host."""
 
-    async def take(self, host: str, *, least: float, lead: float, hold: float) -> Turn | Wait:
+    paces: "Paces"
+
+    async def take(
+        self,
+        host: str,
+        *,
+        least: float,
+        lead: float,
+        hold: float,
+        neighbours: Rates = NO_NEIGHBOURS,
+    ) -> Turn | Wait:
         """The next turn, if it is due within `lead` seconds.
 
         `least` is an interval that the caller knows of. `hold` bounds the time from writing to
-        `end`, after which a process that has died no longer keeps others out.
+        `end`, after which a process that has died no longer keeps others out. The turn includes a
+        place at each of the `neighbours`, which is free again a second after the write.
         """
 
     async def tell(self, host: str, change: Change) -> None:
         """Lengthen a host's rest or crawl delay, outside any turn."""
+
+    async def slow(self, neighbours: Rates) -> None:
+        """Let other processes know at once of rates that were lowered."""
 
 
 async def sleep_until(moment: float) -> None:
@@ -103,27 +126,59 @@ class LocalGate:
     ) -> None:
         self.paces = Paces(known, listener)
         self.written: dict[str, float] = {}
-        self._since = time.monotonic()
+        self._since = self._swept = time.monotonic()
+        self._places: dict[str, list[_LocalTurn]] = {}  # by domain or address
 
-    async def take(self, host: str, *, least: float, lead: float, hold: float) -> Turn | Wait:
+    async def take(
+        self,
+        host: str,
+        *,
+        least: float,
+        lead: float,
+        hold: float,
+        neighbours: Rates = NO_NEIGHBOURS,
+    ) -> Turn | Wait:
         self._forget_old()
-        turn = _LocalTurn(self, host, least)
+        turn = _LocalTurn(self, host, least, neighbours)
         now = time.monotonic()
         if turn.due - now <= lead:
-            return turn
+            return self.seat(turn, now) or turn
         asked = self.paces[host].asked(time.time())
         return Wait(turn.due - now, asked, shut=self._since + MIN_INTERVAL - now)
 
     async def tell(self, host: str, change: Change) -> None:
         self.paces[host] = change(self.paces[host], time.time())
 
+    async def slow(self, neighbours: Rates) -> None:
+        """There is no other process."""
+
     def due(self, host: str, least: float) -> float:
         pace = self.paces[host]
         rested = time.monotonic() + pace.rest_until - time.time()
         return max(self.written.get(host, self._since) + pace.interval(least), rested)
 
+    def seat(self, turn: "_LocalTurn", now: float) -> Wait | None:
+        """Give a turn its places among its neighbours, or say what it must wait for."""
+        for name, rate in turn.rates.items():
+            taken = [
+                x for x in self._places.get(name, ()) if x.counts_until > now and x is not turn
+            ]
+            self._places[name] = taken
+            if len(taken) >= rate:
+                ends = sorted(x.counts_until - now for x in taken)
+                return Wait(ends[-rate] if ends[-rate] <= 1 else _CROWD_POLL, crowded=name)
+        turn.counts_until = max(turn.due, now) + GRANT_SECONDS + 1
+        for name in turn.rates:
+            self._places[name].append(turn)
+        return None
+
     def _forget_old(self) -> None:
         """Moving `since` up keeps the promise for the hosts that are dropped."""
+        if (now := time.monotonic()) > self._swept + _SWEEP_SECONDS:
+            places, self._swept = self._places.items(), now
+            self._places = {
+                name: xs for name, xs in places if any(x.counts_until > now for x in xs)
+            }
         cutoff = time.monotonic() - _REMEMBERED_SECONDS
         if len(self.written) > 10_000 and self._since < cutoff - _REMEMBERED_SECONDS:
             paced = self.paces.known
@@ -132,17 +187,25 @@ class LocalGate:
 
 
 class _LocalTurn:
-    def __init__(self, gate: LocalGate, host: str, least: float) -> None:
-        self._gate, self._host, self._least = gate, host, least
+    def __init__(self, gate: LocalGate, host: str, least: float, rates: Rates) -> None:
+        self._gate, self._host, self._least, self.rates = gate, host, least, rates
+        self.counts_until = 0.0  # against its neighbours' rates
         self.due = gate.due(host, least)
         self.previous = gate.written.get(host)
         self.interval = gate.paces[host].interval(least)
 
     async def arrive(self) -> bool:
         await sleep_until(self.due)
-        return self._gate.due(self._host, self._least) <= time.monotonic()  # or it was told to rest
+        now = time.monotonic()
+        if self._gate.due(self._host, self._least) > now:  # it was told to rest
+            return False
+        if self.counts_until <= now and self._gate.seat(self, now):  # it took long to connect
+            return False
+        self.counts_until = now + _WRITING_SECONDS + 1
+        return True
 
     async def end(self, written: float | None, change: Change | None) -> Pace:
+        self.counts_until = 0.0 if written is None else written + 1
         if written is not None:
             self._gate.written[self._host] = written
         if change:

@@ -1,6 +1,7 @@
 """The gate of a fleet. Its rules are in gate.lua; no turn is given while Redis is away."""
 
 import asyncio
+import itertools
 import json
 import secrets
 import time
@@ -14,10 +15,19 @@ from redis.asyncio import Redis
 from redis.exceptions import NoScriptError
 
 from common.redis import REDIS_ERRORS, Absence
-from prober.pacing.gate import Change, PaceListener, Paces, Turn, Wait, sleep_until
-from prober.pacing.pace import MIN_INTERVAL, UNKNOWN, Pace
+from prober.pacing.gate import (
+    GRANT_SECONDS,
+    NO_NEIGHBOURS,
+    Change,
+    PaceListener,
+    Paces,
+    Rates,
+    Turn,
+    Wait,
+    sleep_until,
+)
+from prober.pacing.pace import MAX_REST, MIN_INTERVAL, UNKNOWN, Pace
 
-GRANT_SECONDS: Final = 1.0  # a turn that Redis has not confirmed this lately is not used
 _CONFIRM_AFTER: Final = 0.25
 _CONFIRM_AHEAD: Final = 0.1  # of the turn, so that the round trip does not widen the gap
 _BUSY: Final = Wait(0.05)
@@ -40,15 +50,31 @@ class RedisGate:
         self.paces = Paces(known, listener)  # sent with every step, in case Redis has forgotten
         self._redis = redis
         self._usual = {"owner": secrets.token_hex(8), "shut": shut, "grant": GRANT_SECONDS}
+        self._places = itertools.count()
         self._absence = Absence("no request leaves until it is back")
 
     async def open(self) -> None:
         """Start a new Redis's time of being shut, so that it passes before work arrives."""
         await self.step("", "tell")
 
-    async def take(self, host: str, *, least: float, lead: float, hold: float) -> Turn | Wait:
+    async def take(
+        self,
+        host: str,
+        *,
+        least: float,
+        lead: float,
+        hold: float,
+        neighbours: Rates = NO_NEIGHBOURS,
+    ) -> Turn | Wait:
         asked = time.monotonic()
-        said = await self.step(host, "take", least=least, lead=lead, hold=hold)
+        place = f"{self._usual['owner']}:{next(self._places)}"
+        terms: dict[str, Any] = {
+            "least": least,
+            "hold": hold,
+            "neighbours": neighbours,
+            "place": place,
+        }
+        said = await self.step(host, "take", lead=lead, **terms)
         if said is None:
             return _AWAY
         if said["answer"] == "busy":
@@ -56,42 +82,57 @@ class RedisGate:
         self.paces.adopt(host, _from_spans(said["pace"], time.time()))
         if said["answer"] == "early":
             return Wait(said["wait"], self.paces[host].asked(time.time()), said["shut"])
-        return _RedisTurn(self, host, {"least": least, "hold": hold}, said, asked)
+        if said["answer"] == "crowded":
+            return Wait(said["crowd_wait"], crowded=said["crowded"])
+        return _RedisTurn(self, host, terms, said, asked)
 
     async def tell(self, host: str, change: Change) -> None:
         self.paces[host] = change(self.paces[host], time.time())
         await self.step(host, "tell")
 
-    async def step(self, host: str, step: str, **terms: float) -> Any:
+    async def slow(self, neighbours: Rates) -> None:
+        await self.step("", "tell", neighbours)
+
+    async def forgive(self, host: str) -> bool:
+        """Clear a host's rest and learned pace in every process. False if Redis is away."""
+        return await self.step(host, "forgive", seconds=MAX_REST) is not None
+
+    async def step(
+        self, host: str, step: str, neighbours: Rates = NO_NEIGHBOURS, **terms: Any
+    ) -> Any:
         """What the script said, or None if Redis is away."""
         pace = _as_spans(self.paces[host], time.time())
         ask = {**self._usual, "step": step, "pace": pace, "least": MIN_INTERVAL, **terms}
+        ask["neighbours"] = list(neighbours.items())
+        keys = [_BORN, f"observatory:gate:host:{host}"]
+        keys += [f"observatory:gate:neighbours:{name}" for name in neighbours]
         try:
-            said = await self._run(f"observatory:gate:host:{host}", json.dumps(ask))
+            said = await self._run(keys, json.dumps(ask))
         except REDIS_ERRORS as error:
             self._absence.began(error)
             return None
         self._absence.ended()
         return json.loads(said)
 
-    async def _run(self, key: str, ask: str) -> Any:
+    async def _run(self, keys: list[str], ask: str) -> Any:
         try:
-            return await self._redis.evalsha(_SCRIPT_SHA, 2, _BORN, key, ask)
+            return await self._redis.evalsha(_SCRIPT_SHA, len(keys), *keys, ask)
         except NoScriptError:
             # Scripts are never saved. So this Redis has restarted, and any data that it has is old.
             await self._redis.delete(_BORN)
-            return await self._redis.eval(_SCRIPT, 2, _BORN, key, ask)
+            return await self._redis.eval(_SCRIPT, len(keys), *keys, ask)
 
 
 class _RedisTurn:
     def __init__(
-        self, gate: RedisGate, host: str, terms: dict[str, float], said: Any, asked: float
+        self, gate: RedisGate, host: str, terms: dict[str, Any], said: Any, asked: float
     ) -> None:
         self._gate, self._host, self._terms, self._confirmed = gate, host, terms, asked
         # Each span is placed on our clock at the end of the round trip that errs towards waiting.
         self.due: float = time.monotonic() + said["wait"]
         self.previous = asked - said["written_ago"] if said["written_ago"] >= 0 else None
         self.interval: float = said["interval"]
+        self.rates: Rates = said["rates"] or NO_NEIGHBOURS
 
     async def arrive(self) -> bool:
         await sleep_until(self.due - _CONFIRM_AHEAD)
@@ -112,8 +153,7 @@ class _RedisTurn:
         ago = -1.0 if written is None else max(time.monotonic() - written, 0.0)
         with suppress(TimeoutError):  # then the lease runs out by itself
             async with asyncio.timeout(2):
-                least = self._terms["least"]
-                await self._gate.step(self._host, "end", written_ago=ago, least=least)
+                await self._gate.step(self._host, "end", written_ago=ago, **self._terms)
         return paces[self._host]
 
 

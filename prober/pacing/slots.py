@@ -7,9 +7,8 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Final
 
-from asyncio_throttle import Throttler
-
 from prober.domains import registrable_domain
+from prober.pacing.openings import Openings
 from prober.settings import ProberSettings
 
 PER_DOMAIN: Final = 8
@@ -48,39 +47,53 @@ class Slots:
         self._favours = 0
         self._free = asyncio.Semaphore(self.in_flight)
         self._domains: dict[str, _Domain] = {}
-        self._throttle = Throttler(settings.connect_rate, retry_interval=0.03)
-        self._throttle_queue = asyncio.Lock()  # the throttler polls, so only one waiter may
-        self._handshakes = asyncio.Semaphore(max(self.in_flight // 8, _LEAST_HANDSHAKES))
-        self._slow_handshake = min(settings.timeout / 2, _SLOW_HANDSHAKE)
         self._queueing = 0
+        self.openings = Openings(
+            settings.connect_rate,
+            max(self.in_flight // 8, _LEAST_HANDSHAKES),
+            min(settings.timeout / 2, _SLOW_HANDSHAKE),
+        )
 
     @property
     def are_crowded(self) -> bool:
-        return self._queueing >= _LONG_QUEUE
+        return self._queueing >= _LONG_QUEUE or self.openings.are_crowded
+
+    def is_full(self, domain: str) -> bool:
+        return domain in self._domains and self._domains[domain].free.locked()
+
+    async def take(self, name: str) -> None:
+        """A slot for a request to this registrable domain, which must be given back."""
+        domain = self._domains.get(name) or self._domains.setdefault(name, _Domain())
+        domain.users += 1
+        try:
+            await domain.free.acquire()
+            self._queueing += 1
+            try:
+                await self._free.acquire()
+            except BaseException:
+                domain.free.release()
+                raise
+            finally:
+                self._queueing -= 1
+        except BaseException:
+            self._leave(name)
+            raise
+
+    def give_back(self, name: str) -> None:
+        self._free.release()
+        self._domains[name].free.release()
+        self._leave(name)
 
     @asynccontextmanager
     async def one(self, host: str) -> AsyncIterator[None]:
         if host in self.favoured:
             yield
             return
-        name = registrable_domain(host)
-        domain = self._domains.get(name) or self._domains.setdefault(name, _Domain())
-        domain.users += 1
+        await self.take(name := registrable_domain(host))
         try:
-            async with domain.free:
-                self._queueing += 1
-                try:
-                    await self._free.acquire()
-                finally:
-                    self._queueing -= 1
-                try:
-                    yield
-                finally:
-                    self._free.release()
+            yield
         finally:
-            domain.users -= 1
-            if not domain.users:
-                del self._domains[name]
+            self.give_back(name)
 
     @asynccontextmanager
     async def favouring(self, host: str) -> AsyncIterator[None]:
@@ -97,34 +110,7 @@ class Slots:
             self.favoured.discard(host)
             self._favours -= 1
 
-    @asynccontextmanager
-    async def new_connection(self, host: str) -> AsyncIterator[None]:
-        """Hundreds of handshakes at once would starve each other, and pass for slow hosts."""
-        if host in self.favoured:
-            await self._throttle.acquire()
-            yield
-            return
-        self._queueing += 1
-        try:
-            async with self._throttle_queue:
-                await self._handshakes.acquire()
-                try:
-                    await self._throttle.acquire()
-                except BaseException:
-                    self._handshakes.release()
-                    raise
-        finally:
-            self._queueing -= 1
-        place = [self._handshakes]
-
-        def leave() -> None:
-            if place:
-                place.pop().release()
-
-        # One that takes long is waiting for its host, and costs us nothing.
-        timer = asyncio.get_running_loop().call_later(self._slow_handshake, leave)
-        try:
-            yield
-        finally:
-            timer.cancel()
-            leave()
+    def _leave(self, name: str) -> None:
+        self._domains[name].users -= 1
+        if not self._domains[name].users:
+            del self._domains[name]

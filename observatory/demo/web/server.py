@@ -40,6 +40,8 @@ class Web:
         self.offline = False  # as if our own network were down: nothing resolves or answers
         self.dns_offline = False  # only look-ups fail
         self.dns_ttl = 0
+        # Its conduct by name: 0 to answer, an error code, or None to drop the query.
+        self.resolver: Callable[[str], int | None] = lambda name: 0
         self.log: list[Request] = []
         self.lookups: list[tuple[float, str]] = []  # when, and the name
         self.ports: dict[int, int] = {}  # from 80 and 443 to the ports that stand in for them
@@ -171,8 +173,10 @@ class Web:
             return
         self.lookups.append((time.time(), question.name))
         site = self._site(question.name)
-        if self.offline or self.dns_offline:
-            answer = question.answer(code=SERVER_FAILURE)
+        if (conduct := self.resolver(question.name)) is None:
+            return
+        if conduct or self.offline or self.dns_offline:
+            answer = question.answer(code=conduct or SERVER_FAILURE)
         elif site is None or site.address is None:
             answer = question.answer(code=NO_SUCH_NAME)
         elif site.address == OWN:

@@ -1,0 +1,86 @@
+"""Handshakes, and what a failure to connect is called."""
+
+import errno
+import ssl
+
+import pytest
+import trustme
+
+from common.errors import InputError
+from observatory.demo.web import REFUSING
+from prober.client import open_client
+from prober.http.failures import explain
+from prober.http.sender import Request
+from prober.http.tls import client_context, require_authorities
+
+
+@pytest.mark.parametrize("cipher", ["AES256-GCM-SHA384", "ECDHE-RSA-AES128-SHA"])
+async def test_old_ciphers_do_for_a_check_but_not_for_a_token(web, settings, authority, cipher):
+    old = authority.context("old.test", key_type=trustme.KeyType.RSA)
+    old.set_ciphers(cipher)
+    # The version and the cipher are chosen before the name is known.
+    for context in (old, web._contexts[web.ports[443]]):
+        context.maximum_version = ssl.TLSVersion.TLSv1_2
+        context.set_ciphers(cipher)
+    web.add("old.test", tls=old)
+    async with open_client(settings, ports=web.ports) as client:
+        assert (await client.fetch("https://old.test/open")).status == 200
+        refused = await client.fetch("https://old.test/secret", credentials={"old.test": "x"})
+    assert refused.reason == "tls"
+    assert web.targets("old.test") == ["/robots.txt", "/open"]
+
+
+def test_a_check_offers_what_browsers_do_and_still_verifies():
+    context = client_context(strict=False)
+    offered = {cipher["kea"] for cipher in context.get_ciphers()}
+    assert offered == {"kx-any", "kx-ecdhe", "kx-rsa"}
+    assert context.minimum_version == ssl.TLSVersion.TLSv1_2
+    assert (context.verify_mode, context.check_hostname) == (ssl.CERT_REQUIRED, True)
+    assert context.options & 0x4  # servers without secure renegotiation
+    assert not client_context(strict=True).options & 0x4
+
+
+async def test_with_no_authorities_nothing_is_sent(tmp_path, monkeypatch, web, settings, authority):
+    (tmp_path / "empty.pem").touch()
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    require_authorities()
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "empty.pem"))
+    with pytest.raises(InputError, match="no certificate authorities"):
+        async with open_client(settings, ports=web.ports):
+            pass
+    (tmp_path / "0123abcd.0").write_bytes(authority.file.read_bytes())
+    require_authorities()
+
+
+async def test_a_connection_that_is_refused_once_costs_no_try(web, settings):
+    def choose(tls, name, context):
+        if not refused:
+            refused.append(name)
+            for accepted in list(web._open):
+                accepted.shutdown(2)
+        web._choose_certificate(tls, name, context)
+
+    refused = []
+    web._contexts[web.ports[443]].sni_callback = choose
+    web.add("a.test")
+    web.add("gone.test", address=REFUSING)
+    async with open_client(settings, ports=web.ports) as client:
+        assert (await client.sender.send(Request("https://a.test/", 100, 5))).status == 200
+        gone = await client.sender.send(Request("https://gone.test/", 100, 5))
+    assert (refused, len(web.log), gone.reason) == (["a.test"], 1, "connect")
+
+
+@pytest.mark.parametrize(
+    ("error", "phase", "reason", "is_known"),
+    [
+        (OSError(errno.ECONNREFUSED, ""), "connect", "connect", True),
+        (OSError(errno.EPROTO, ""), "connect", "connect", False),
+        (ConnectionResetError(), "tls", "tls", True),
+        (ssl.SSLError(), "tls", "tls", False),
+        (OSError(errno.ECONNRESET, ""), "processing", "disconnected", True),
+        (OSError(errno.EIO, ""), "processing", "disconnected", False),
+    ],
+)
+def test_a_failure_that_fits_no_known_cause_says_so(error, phase, reason, is_known):
+    failure = explain(error, phase, 0)
+    assert (failure.reason, "unknown cause" not in failure.detail) == (reason, is_known)
