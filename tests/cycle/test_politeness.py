@@ -172,7 +172,7 @@ def test_a_failing_robots_txt_settles_ten_urls_then_twenty_then_forty(cycles, we
     cycles.run(urls)
     for failures, count in settled.items():
         assert cycles.reasons(f"fails-{failures}.test") == Counter(robots_unavailable=count, ok=2)
-    assert cycles.reasons("silent.test") == {"disconnected": 10, "ok": 2}
+    assert cycles.reasons("silent.test") == {"ok": 12}  # the second pass finds them
     assert cycles.reasons("always.test") == {"robots_unavailable": 75}
     assert web.targets("always.test") == ["/robots.txt"] * 5
     assert min(web.gaps("always.test")) >= 1.5
