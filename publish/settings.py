@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from common.settings import setting
+from prober.settings import contact_address
 from publish.feedback_settings import FeedbackSettings
 
 
@@ -16,4 +17,5 @@ def _site_url(text: str) -> str:
 @dataclass(frozen=True)
 class SiteSettings(FeedbackSettings):
     site_url: str | None = setting(None, _site_url)  # for citations; links stay relative
+    removal_contact: str | None = setting(None, contact_address)  # else the prober's contact
     data_licence: str = setting("CC BY 4.0", str)

@@ -1,5 +1,6 @@
-"""The pages that explain: the method, the data, and the bot."""
+"""The pages that explain: the method, the data, the bot, and the site itself for models."""
 
+import re
 from dataclasses import asdict, replace
 from math import ceil
 from typing import Any, Final
@@ -8,14 +9,18 @@ from prober.loop.hosts import BODY_LIMIT
 from prober.outcomes import Reason
 from prober.pacing.pace import MIN_INTERVAL
 from prober.settings import ROBOTS_TOKEN, ProberSettings
+from publish.figures.columns import CSV_FILES
 from publish.figures.problems import OLD_CYCLE, OLD_SNAPSHOT, SHRUNK_TO
-from publish.figures.report import census_summary
+from publish.figures.report import census_summary, class_figures
 from publish.sections import all_sections
 from publish.web.documents import Page
+from publish.web.examples import example_of
 from publish.web.measurements import report_of
 from publish.web.parameters import Asked
-from publish.web.section import Link, Section
+from publish.web.section import Link, Route, Section
 from publish.web.site import Site
+from storage.cycles import Cycle
+from storage.snapshots import Snapshot
 
 section = Section(
     Link("Data", "data.html", order=80),
@@ -31,14 +36,11 @@ UNCHECKABLE: Final = (
 @section.get("methodology.html")
 def methodology(site: Site, asked: Asked) -> Page:
     snapshot, latest = site.snapshot, site.latest
-    rotation = None
-    if snapshot and latest and latest.sample_size:
-        rotation = ceil(snapshot.distinct_urls / latest.sample_size)
     return Page(
         "methodology.html",
         census=census_summary(snapshot) if snapshot else None,
         report=report_of(site, latest) if latest else None,
-        rotation=rotation,
+        rotation=_rotation(snapshot, latest) if snapshot and latest else None,
         body_kib=BODY_LIMIT // 1024,
         uncheckable=UNCHECKABLE,
         settings=_settings(site),
@@ -51,15 +53,65 @@ def methodology(site: Site, asked: Asked) -> Page:
 
 @section.get("owners.html")
 def owners(site: Site, asked: Asked) -> Page:
+    settings = _settings(site)
+    contacts = site.settings.removal_contact, settings.contact
     return Page(
-        "owners.html", settings=_settings(site), token=ROBOTS_TOKEN, interval_seconds=MIN_INTERVAL
+        "owners.html",
+        settings=settings,
+        contact=next((x for x in contacts if x and not _is_this_site(site, x)), None),
+        token=ROBOTS_TOKEN,
+        interval_seconds=MIN_INTERVAL,
     )
+
+
+def _is_this_site(site: Site, contact: str) -> bool:
+    """The user agent often points here, and a reader sent back here has nobody to write to."""
+
+    def plain(url: str) -> str:
+        return re.sub(r"^https?://(www\.)?|(/index)?(\.html)?/?([?#].*)?$", "", url.lower())
+
+    is_home = site.address is not None and plain(contact) == plain(site.address)
+    return "://" in contact and (is_home or plain(contact).endswith("/owners"))
 
 
 @section.get("data.html")
 def data(site: Site, asked: Asked) -> Page:
-    routes = [route for x in all_sections().values() for route in x.routes if route.api]
-    return Page("data.html", routes=[x for x in routes if x.exported or not site.static])
+    return Page(
+        "data.html",
+        routes=[(route, example_of(site, route)) for route in _api_routes(site)],
+        report=report_of(site, site.latest) if site.latest else None,
+        files=CSV_FILES,
+    )
+
+
+@section.get("llms.txt")
+def llms(site: Site, asked: Asked) -> Page:
+    """It names no listing, so that no stranger's words reach a model as ours."""
+    documents = [
+        (example, route.api["summary"])
+        for route in _api_routes(site)
+        if route.api and route.exported is True and (example := example_of(site, route))
+    ]
+    return Page("llms.txt", documents=documents, address=site.address or "")
+
+
+def _rotation(snapshot: Snapshot, cycle: Cycle) -> int | None:
+    """How many such cycles cover the directory; None if they would leave a class out."""
+    if not (cycle.sample_size and snapshot.distinct_urls):
+        return None
+    turns = snapshot.distinct_urls / cycle.sample_size
+    figures = class_figures(cycle)
+    sizes = [(urls, int(figures[name]["sampled"])) for name, urls in snapshot.population.items()]
+    if all(abs(drawn - urls / turns) < 2 for urls, drawn in sizes):  # in proportion, but rounded
+        return ceil(turns)
+    if all(drawn for _, drawn in sizes):
+        return max(ceil(urls / drawn) for urls, drawn in sizes)
+    return None
+
+
+def _api_routes(site: Site) -> list[Route]:
+    routes = (route for x in all_sections().values() for route in x.routes if route.api)
+    return [route for route in routes if route.exported or not site.static]
 
 
 def _settings(site: Site) -> ProberSettings:

@@ -1,5 +1,7 @@
-"""Badges for other sites. A share never leaves without its sample size and date."""
+"""Badges for other sites. Each has its date, and a share has its sample size."""
 
+from collections.abc import Iterator
+from functools import lru_cache
 from typing import Final
 
 from markupsafe import Markup
@@ -7,16 +9,19 @@ from markupsafe import Markup
 from common.words import number, percent
 from prober.outcomes import UrlClass
 from publish.figures.report import HEADLINE, class_figures
+from publish.sections.listing import find_listing
 from publish.web.documents import SVG, Document
 from publish.web.formats import day
 from publish.web.openapi import operation
-from publish.web.parameters import Asked, Choice
+from publish.web.parameters import Asked, Choice, Text
 from publish.web.section import Section
 from publish.web.site import Site
-from publish.web.wording import CLASSES
+from publish.web.wording import CLASSES, state
 
 section = Section()
 
+# Which of a listing's addresses its badge speaks of.
+_MOST_TELLING: Final = (UrlClass.HOSTED_ENDPOINT, UrlClass.REPOSITORY, UrlClass.HOMEPAGE)
 # Rough widths in pixels; `textLength` then makes any font fit.
 _WIDTHS: Final = dict.fromkeys("ijlfrt .,-·", 3.9) | dict.fromkeys("m%w=<>", 10.0)
 _USUAL_WIDTH: Final = 6.8
@@ -41,7 +46,39 @@ _BADGE: Final = Markup(
     max_age=300,
 )
 def badge(site: Site, asked: Asked) -> Document:
-    texts = _texts(site, UrlClass(asked["class"]))
+    return _drawn(_texts(site, UrlClass(asked["class"])))
+
+
+def _every_listing(site: Site) -> Iterator[dict[str, str]]:
+    for batch in () if site.compact else site.listings.batches():
+        site.checks_of(ring for entry in batch for ring in entry.rings)  # one query for them all
+        yield from ({"slug": entry.slug} for entry in batch)
+
+
+@section.get(
+    "badge/listings/{slug}.svg",
+    Text("slug", "From the listing's page, or from listings.csv."),
+    exported=_every_listing,
+    api=operation("A listing's latest check, as a badge", media_type=SVG, problems=[404]),
+)
+def listing_badge(site: Site, asked: Asked) -> Document:
+    """It says what one request got on one day, and never the listing's own words."""
+    entry = find_listing(site, asked["slug"])
+    checks = site.checks_of(entry.rings).values()
+    check = min(checks, key=lambda x: _MOST_TELLING.index(x.url_class), default=None)
+    if check is None:
+        finding = "not yet sampled" if entry.rings else "cannot be checked"
+        as_of = site.latest.finished_at if site.latest else None
+        imported = site.snapshot.imported_at if site.snapshot else None
+        texts = ("listing", finding, day(as_of or imported))
+    else:
+        label = CLASSES[UrlClass(check.url_class)].one.lower()
+        texts = (label, state(check.state, check.url_class).lower(), day(check.checked_at))
+    return _drawn((f"{'made-up ' if site.made_up else ''}{texts[0]}", *texts[1:]))
+
+
+@lru_cache(maxsize=1024)
+def _drawn(texts: tuple[str, ...]) -> Document:
     x, parts = 0, Markup()
     for text, colour in zip(texts, _COLOURS, strict=False):
         length = round(sum(_WIDTHS.get(character, _USUAL_WIDTH) for character in text))
@@ -53,11 +90,11 @@ def badge(site: Site, asked: Asked) -> Document:
     return Document(_BADGE.format(width=x, title=title, parts=parts).encode(), SVG)
 
 
-def _texts(site: Site, name: UrlClass) -> list[str]:
+def _texts(site: Site, name: UrlClass) -> tuple[str, ...]:
     label = f"{'made-up ' if site.made_up else ''}{CLASSES[name].many.lower()}"
     if site.latest is None:
-        return [label, "not yet measured"]
+        return label, "not yet measured"
     figures = class_figures(site.latest)[name]
     share = figures[f"{HEADLINE[name]}_share"]
     headline = f"{percent(share['value'])} {CLASSES[name].verb}" if share else "none checked"
-    return [label, headline, f"n={number(figures['checked'])} · {day(site.latest.finished_at)}"]
+    return label, headline, f"n={number(figures['checked'])} · {day(site.latest.finished_at)}"

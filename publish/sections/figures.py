@@ -1,13 +1,17 @@
 """The pages of measurements: the latest, the trends, and each cycle."""
 
+from publish.figures.counts import is_whole
 from publish.figures.problems import census_problems
-from publish.figures.report import HEADLINE, census_summary, class_figures, trend_between
+from publish.figures.report import HEADLINE, census_summary, class_figures
+from publish.sections.directory.catalog import catalog
+from publish.sections.directory.facets import key_of
 from publish.web.charts import Reading, trend_chart
 from publish.web.documents import Page
-from publish.web.measurements import cycle_ids, find_cycle, report_of, shown_positions
+from publish.web.measurements import cycle_ids, find_cycle, report_of, summary_at, trend_at
 from publish.web.parameters import Asked, Whole
 from publish.web.section import Link, Section
 from publish.web.site import Site
+from storage.shown_results import ShownResults
 
 section = Section(
     Link("Latest", "index.html", order=10),
@@ -26,14 +30,26 @@ def home(site: Site, asked: Asked) -> Page:
         problems += [problem for problem in of_census if problem not in problems]
     census = census_summary(site.snapshot) if site.snapshot else None
     withheld = len(site.withheld(site.snapshot.id).slugs) if site.snapshot else 0
-    return Page("home.html", census=census, report=report, problems=problems, withheld=withheld)
+    return Page(
+        "home.html",
+        census=census,
+        report=report,
+        problems=problems,
+        withheld=withheld,
+        kind_lists=_kind_lists(site),
+        summary=summary_at(site, site.latest)
+        if site.latest and report and report["trend"]
+        else None,
+    )
 
 
 @section.get("trends.html")
 def trends(site: Site, asked: Asked) -> Page:
     readings = _readings(site)
     charts = {name: trend_chart(series) for name, series in readings.items()}
-    return Page("trends.html", readings=readings, charts=charts)
+    classes = (found for cycle in site.published for found in class_figures(cycle).values())
+    sampled = any(x["population"] and not is_whole(x, x["population"]) for x in classes)
+    return Page("trends.html", readings=readings, charts=charts, sampled=sampled)
 
 
 @section.get("cycles/index.html")
@@ -44,17 +60,32 @@ def cycles(site: Site, asked: Asked) -> Page:
 @section.get("cycles/{id}.html", Whole("id"), exported=cycle_ids)
 def cycle_page(site: Site, asked: Asked) -> Page:
     cycle = find_cycle(site, asked["id"])
-    shown, withheld = shown_positions(site, cycle, {})
+    rows = ShownResults(site.connection, cycle, site.do_not_list)
+    report = report_of(site, cycle)
     return Page(
-        "cycle.html", cycle=cycle, report=report_of(site, cycle), rows=len(shown), withheld=withheld
+        "cycle.html",
+        cycle=cycle,
+        report=report,
+        rows=rows.total(),
+        withheld=rows.withheld(),
+        kind_lists=_kind_lists(site)
+        if cycle.snapshot_id == (site.snapshot and site.snapshot.id)
+        else {},
     )
+
+
+def _kind_lists(site: Site) -> dict[str, str]:
+    """The directory's list of each kind of the current snapshot."""
+    groups = catalog(site).groups("type")
+    kinds = site.snapshot.composition if site.snapshot else ()
+    return {kind: group.path() for kind in kinds if (group := groups.get(key_of(kind)))}
 
 
 def _readings(site: Site) -> dict[str, list[Reading]]:
     readings: dict[str, list[Reading]] = {name: [] for name in HEADLINE}
     for previous, cycle in zip([None, *site.published], site.published, strict=False):
         assert cycle.finished_at is not None
-        trend = trend_between(previous, cycle) if previous else {}
+        trend = trend_at(site, cycle) or {}
         for name, figures in class_figures(cycle).items():
             change = trend.get(name) or {}
             reading = Reading(
@@ -63,8 +94,10 @@ def _readings(site: Site) -> dict[str, list[Reading]]:
                 checked=figures["checked"],
                 share=figures[f"{HEADLINE[name]}_share"],
                 change=change.get("change"),
-                beyond_error=change.get("excludes_zero", False),
+                beyond_error=bool(change) and change["excludes_zero"] and not change["exact"],
                 new_snapshot=previous is not None and previous.snapshot_id != cycle.snapshot_id,
+                served=None if HEADLINE[name] == "resolves" else figures["served_share"],
+                trend=change,
             )
             readings[name].append(reading)
     return readings

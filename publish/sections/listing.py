@@ -1,51 +1,34 @@
 """The one page of each listing."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from datetime import date
+from collections.abc import Iterator
+from typing import Any
 
 from publish.web.documents import Page, Problem
+from publish.web.histories import histories_of
 from publish.web.listings import Entry
 from publish.web.parameters import Asked, Text
 from publish.web.section import Section
-from publish.web.site import Site, kept
-from storage.browsing import Check, published_checks
+from publish.web.site import Site
 
 section = Section()
-Line = tuple[int, date, str, str, int | None, str | None]  # the arguments of `check_row`
 
 
-@section.get(
-    "listings/{slug}.html",
-    Text("slug"),
-    exported=lambda site: ({"slug": slug} for slug in site.listings.by_slug),
-)
+def find_listing(site: Site, slug: str) -> Entry:
+    if entry := site.listing(slug):
+        return entry
+    raise Problem(404, "The current directory has no such listing.")
+
+
+def _every_listing(site: Site) -> Iterator[dict[str, Any]]:
+    """A compact export has the listings' pages in shared files."""
+    for batch in () if site.compact else site.listings.batches():
+        histories = histories_of(site, batch)
+        yield from ({"slug": slug, "history": found} for slug, found in histories.items())
+
+
+@section.get("listings/{slug}.html", Text("slug"), exported=_every_listing)
 def listing_page(site: Site, asked: Asked) -> Page:
-    entry = site.listings.by_slug.get(asked["slug"])
-    if entry is None:
-        raise Problem(404, "The current directory has no such listing.")
-    return Page("listing.html", entry=entry, checks=_history(site, entry))
-
-
-def _history(site: Site, entry: Entry) -> list[Line]:
-    if entry.ring is None:
-        return []
-    if site.static:
-        return _all_histories(site).get(entry.ring, [])
-    return [_line(check) for check in published_checks(site.connection, [entry.ring])]
-
-
-def _line(check: Check) -> Line:
-    day = check.checked_at.date()
-    return check.cycle_id, day, check.outcome, check.reason, check.status, check.via
-
-
-@kept()
-def _all_histories(site: Site) -> Mapping[int, list[Line]]:
-    """An export reads them in one query. Few lines differ, so equal ones share their memory."""
-    histories = defaultdict(list)
-    distinct: dict[Line, Line] = {}
-    for check in published_checks(site.connection):
-        line = _line(check)
-        histories[check.ring].append(distinct.setdefault(line, line))
-    return histories
+    """An export reads histories in batches, and passes each as `history`."""
+    entry = find_listing(site, asked["slug"])
+    history = asked.get("history") or histories_of(site, [entry])[entry.slug]
+    return Page("listing.html", entry=entry, history=history)

@@ -1,11 +1,11 @@
 """The geometry of a trend chart. Positions are percentages, so the chart fits any width."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import groupby
 from math import ceil, floor
-from typing import Final
+from typing import Any, Final
 
 _STEPS: Final = (2, 5, 10, 20, 25)  # percentage points between grid lines
 _MOST_STEPS: Final = 5
@@ -23,6 +23,8 @@ class Reading:
     change: Mapping[str, float] | None = None
     beyond_error: bool = False
     new_snapshot: bool = False
+    served: Mapping[str, float] | None = None  # None where it is the headline
+    trend: Mapping[str, Any] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,7 @@ class TrendChart:
     new_snapshots: list[float]
     first: Reading
     last: Reading
+    served_runs: Sequence[list[Point]] = ()
 
 
 def trend_chart(readings: Sequence[Reading]) -> TrendChart | None:
@@ -48,6 +51,7 @@ def trend_chart(readings: Sequence[Reading]) -> TrendChart | None:
     shares = [reading.share for reading in readings if reading.share]
     if len(shares) < 2:
         return None
+    shares += [reading.served for reading in readings if reading.served]
     lines = _grid(min(x["low"] for x in shares) * 100, max(x["high"] for x in shares) * 100)
     first, *_, last = sorted(readings, key=lambda reading: reading.moment)
     span = last.moment - first.moment
@@ -60,14 +64,18 @@ def trend_chart(readings: Sequence[Reading]) -> TrendChart | None:
     def down(share: float) -> float:
         return round(100 * (lines[-1] - 100 * share) / (lines[-1] - lines[0]), 2)
 
-    points = [
-        Point(x, across(i), down(x.share["value"]), down(x.share["low"]), down(x.share["high"]))
-        if x.share
-        else None
-        for i, x in enumerate(readings)
-    ]
+    def runs(shares: Iterable[Mapping[str, float] | None]) -> list[list[Point]]:
+        points = (
+            Point(readings[i], across(i), down(x["value"]), down(x["low"]), down(x["high"]))
+            if x
+            else None
+            for i, x in enumerate(shares)
+        )
+        return [list(filter(None, run)) for drawn, run in groupby(points, bool) if drawn]
+
     return TrendChart(
-        runs=[list(filter(None, run)) for drawn, run in groupby(points, bool) if drawn],
+        runs=runs(reading.share for reading in readings),
+        served_runs=runs(reading.served for reading in readings),
         grid=[(line, down(line / 100)) for line in lines],
         new_snapshots=[
             (across(i - 1) + across(i)) / 2 for i, x in enumerate(readings) if i and x.new_snapshot

@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 from markupsafe import Markup, escape
 
 from common.words import NONE, counted, duration, number, percent, points
-from prober.urls import request_form
+from prober.urls import host_of, origin_of, request_form
 
 
 def day(moment: date | str | None) -> str:
@@ -17,6 +17,10 @@ def day(moment: date | str | None) -> str:
     if isinstance(moment, datetime) and moment.tzinfo:
         moment = moment.astimezone(UTC)
     return NONE if moment is None else str(moment)[:10]
+
+
+def clock(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC).time().isoformat('seconds')} UTC"
 
 
 def outward(url: str | None, label: object = None) -> Markup:
@@ -37,5 +41,8 @@ def with_query(path: str, values: dict[str, Any]) -> str:
 
 FILTERS: Final[dict[str, Callable[..., Any]]] = {
     function.__name__: function
-    for function in (number, percent, points, day, counted, duration, outward, with_query)
+    for function in (
+        *(number, percent, points, day, clock, counted, duration),
+        *(outward, with_query, host_of, origin_of),
+    )
 }

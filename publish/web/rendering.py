@@ -18,14 +18,18 @@ from jinja2.runtime import Context
 from markupsafe import Markup
 
 from common.version import VERSION
+from publish.figures.report import WITHHELD_HOST
 from publish.sections import all_sections
 from publish.web import formats, wording
+from publish.web.counts import lists_of
 from publish.web.documents import HTML, SVG, Document, Page
+from publish.web.host_paths import has_host_page, host_path
 from publish.web.section import Block, Slot
 from publish.web.site import Site
 
 HERE: Final = Path(__file__).parent
 _SECTIONS: Final = HERE.with_name("sections")
+_PLAIN_TEXT: Final = "text/plain; charset=utf-8"
 # Also a <meta> of every page, since a static host sends no header of ours.
 CONTENT_SECURITY_POLICY: Final = (
     "default-src 'none'; style-src 'self'; img-src 'self'; script-src 'self'; "
@@ -39,7 +43,8 @@ def render(answer: Page | Document, site: Site | None, path: str) -> Document:
         return answer
     root = "../" * path.count("/")
     frame = {"site": site, "root": root, "path": path, "once": site.once if site else call}
-    return Document(_fill(answer, frame).encode(), HTML)
+    kind = _PLAIN_TEXT if answer.template.endswith(".txt") else HTML
+    return Document(_fill(answer, frame).encode(), kind)
 
 
 @cache
@@ -89,10 +94,14 @@ def _environment() -> Environment:
     environment.filters.update(formats.FILTERS)
     environment.globals.update(
         blocks=_blocks,
+        has_host_page=has_host_page,
+        host_path=host_path,
+        lists_of=lists_of,
         navigation=sorted(links, key=lambda link: link.order),
         policy=CONTENT_SECURITY_POLICY,
         style_version=blake2b(assets()["assets/site.css"].body, digest_size=4).hexdigest(),
         version=VERSION,
+        withheld_host=WITHHELD_HOST,
         words=wording,
     )
     return environment

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from common.words import duration, number
-from prober.outcomes import Outcome, Reason, UrlClass
+from prober.outcomes import Outcome, Reason, Signal, State, UrlClass
 from publish.figures.report import HEADLINE
 from publish.web.formats import day
 from publish.web.listings import Entry
@@ -36,17 +36,19 @@ CLASSES: Final = {
         many="Homepages",
         verb="responded",
         what="A product site, documentation or a package page.",
-        responded_means="A web server answered, even if with an error page. It shows that the "
-        "site is being served, and nothing about the product behind it.",
+        responded_means="A web server answered, even if with an error page. Served leaves out "
+        "missing pages, server errors and the error pages of hosting platforms. Neither says "
+        "anything about the product behind the site.",
     ),
     UrlClass.HOSTED_ENDPOINT: ClassWords(
         one="Hosted endpoint",
         many="Hosted endpoints",
         verb="responded",
         what="An MCP, A2A or API address, meant for programs.",
-        responded_means="A server answered a plain request. A working endpoint often refuses one "
-        "or asks for a login, so those count, as do errors. We never speak its protocol, so this "
-        "does not show that an agent works.",
+        responded_means="A server answered a plain request. A working endpoint often refuses one, "
+        "asks for a login or answers 400, so those count as served. A 404 to a GET does not show "
+        "that an endpoint is gone: it may still take a POST. Recognised is a lower bound, and none "
+        "of this shows that an agent works.",
     ),
 }
 
@@ -55,6 +57,26 @@ OUTCOMES: Final = {
     Outcome.BOT_FILTERED: "Bot-filtered",
     Outcome.NO_RESPONSE: "No response",
     Outcome.NOT_CHECKED: "Not checked",
+}
+
+STATES: Final = {
+    State.SERVED: "Served",
+    State.ERROR_PAGE: "Error page",
+    State.NO_RESPONSE: "No response",
+    State.UNKNOWN: "Could not tell",
+}
+
+SIGNALS: Final = {
+    Signal.MCP: "Answered as an MCP server does",
+    Signal.JSON_RPC: "Answered with a JSON-RPC error",
+    Signal.OAUTH_RESOURCE: "Asked for a login as an OAuth protected resource",
+    Signal.AGENT_CARD: "Served an A2A agent card",
+}
+
+CHANGES: Final = {
+    "stopped": "Stopped being served",
+    "recovered": "Served again",
+    "moved": "Moved to another address",
 }
 
 REASONS: Final = {
@@ -106,6 +128,13 @@ _KINDS: Final = {
 def headline(name: str) -> str:
     """The report's field that counts a class's headline."""
     return HEADLINE[name]
+
+
+def state(name: str | None, url_class: str | None = None) -> str:
+    """A repository that is served is said to resolve, as in its headline."""
+    if name == State.SERVED and url_class == UrlClass.REPOSITORY:
+        return "Resolved"
+    return STATES[State(name or State.UNKNOWN)]
 
 
 def check_note(entry: Entry, check: Check | None) -> str:

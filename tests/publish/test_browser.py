@@ -14,6 +14,7 @@ QUIET = (
 )
 PAGES = (
     *("index.html", "trends.html", "cycles/index.html", "cycles/2.html", "cycles/3.html"),
+    *("changes.html", "breakdown.html", "cycles/3/all/sampled/1.html", "hosts/github.com.html"),
     *("methodology.html", "owners.html", "data.html", "directory/search.html?q=long"),
 )
 expect.set_options(timeout=60_000)
@@ -54,6 +55,7 @@ async def test_a_reader_without_javascript_gets_from_headline_to_data(browser, s
         await expect(repositories).to_contain_text("50.0% resolved")
         await expect(repositories.get_by_role("img", name="Of 2 URLs checked")).to_be_visible()
 
+        await follow_a_count_to_a_history(page)
         await page.get_by_role("link", name="Trends").first.click()
         await page.get_by_text("The figures of every cycle").first.click()
         await page.get_by_role("link", name="3", exact=True).first.click()
@@ -66,6 +68,20 @@ async def test_a_reader_without_javascript_gets_from_headline_to_data(browser, s
         await search(page, "plans trips")
         await page.get_by_role("link", name="Plain").click()
         await expect(page.get_by_role("row").filter(has_text="Responded")).to_have_count(2)
+
+
+async def follow_a_count_to_a_history(page):
+    homepages = page.get_by_role("region", name="Homepages")
+    await homepages.locator("p", has_text="No response").get_by_role("link", name="1").click()
+    await expect(page.get_by_role("heading", level=1)).to_have_text("No response")
+    row = page.get_by_role("main").get_by_role("listitem")
+    await expect(row).to_contain_text("https://silent.test/")
+    await expect(row).to_contain_text("The name could not be looked up")
+    await row.get_by_role("link", name="Silent").click()
+    checks = page.get_by_role("row").filter(has_text="GET https://silent.test/robots.txt")
+    await expect(checks).to_contain_text(["2026-10-19", "2026-10-05"])  # and not the withdrawn one
+    await expect(checks).to_have_count(2)
+    await page.get_by_role("link", name="Agent Observatory", exact=True).click()
 
 
 async def test_no_page_is_wider_than_a_phone_in_any_font(browser, served):
@@ -120,6 +136,7 @@ async def test_an_export_can_be_read_and_searched_from_a_disk(browser, served):
     cli("export", "site")
     async with visiting(browser, (cli.folder / "site").as_uri()) as page:
         await expect(page.locator(".classes")).to_have_css("display", "grid")
+        await follow_a_count_to_a_history(page)
         await search(page, "GITHUB.com/acme kept")
         await expect(page.get_by_role("status")).to_contain_text("2 listings")
         await expect(page.locator("#matches li").first).to_contain_text("Responded (ok) 2026-10-19")

@@ -3,7 +3,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime
 
 from census.listing import Listing
-from prober.outcomes import Outcome, Reason, UrlClass
+from prober.outcomes import Outcome, Reason, Signal, State, UrlClass
 from publish.web import wording
 from publish.web.site import MADE_UP
 from storage.state import remember
@@ -11,12 +11,15 @@ from tests.publish.reading import get, get_page, listing_paths
 from tests.publish.support import serving, store_census, store_cycle, withdraw
 
 PAGES = "/", "/trends.html", "/cycles/", "/methodology.html", "/owners.html", "/data.html"
+PAGES += "/changes.html", "/breakdown.html"
 
 
 def test_every_class_outcome_and_reason_has_words():
     assert set(wording.CLASSES) == set(UrlClass)
     assert set(wording.OUTCOMES) == set(Outcome)
     assert set(wording.REASONS) == set(Reason)
+    assert set(wording.STATES) == set(State)
+    assert set(wording.SIGNALS) == set(Signal)
 
 
 async def test_every_page_gives_both_dates_from_the_first_day_on(sqlite, measure):
@@ -68,11 +71,12 @@ async def test_home_says_when_the_directory_is_newer_than_the_figures(sqlite, me
 
 
 async def test_trends_tell_a_change_from_sampling_error(sqlite):
-    store_census(sqlite, [f"https://site{i}.test/" for i in range(100)])
+    store_census(sqlite, [f"https://site{i}.test/" for i in range(1000)])
 
     def week(day, failing):
-        reasons = {f"https://site{i}.test/": "dns" for i in range(failing)}
-        return store_cycle(sqlite, reasons, finished=datetime(2026, 10, day, tzinfo=UTC))
+        reasons = iter(["dns"] * failing + ["ok"] * 100)
+        finished = datetime(2026, 10, day, tzinfo=UTC)
+        return store_cycle(sqlite, lambda row: next(reasons), sample=100, finished=finished)
 
     def marks(page):
         return [x["class"] for x in page.all("path")].count("beyond") - 1  # one is the legend's
@@ -85,7 +89,7 @@ async def test_trends_tell_a_change_from_sampling_error(sqlite):
 
         week(12, failing=12)
         page = await get_page(client, "/trends.html")
-        assert "cycle 1, −2.0 points (−11.0 to +7.0): within sampling error." in page.text
+        assert "cycle 1, −2.0 points (−10.9 to +6.9): within sampling error." in page.text
         assert (len(page.all("polygon")), marks(page)) == (1, 0)
 
         bad = week(19, failing=60)
@@ -98,6 +102,22 @@ async def test_trends_tell_a_change_from_sampling_error(sqlite):
         page = await get_page(client, "/trends.html")
         assert "Since cycle 2, +1.0 points" in page.text
         assert "cycles/3.html" not in page.targets()
+
+
+async def test_trends_of_whole_classes_are_exact_and_show_served(sqlite):
+    urls = [f"https://app{i}.onrender.com/" for i in range(100)]
+    store_census(sqlite, urls)
+    store_cycle(sqlite, {})
+    store_cycle(sqlite, dict.fromkeys(urls[:12], "dns") | dict.fromkeys(urls[12:20], "not_found"))
+    async with serving(sqlite) as client:
+        for path in ("/", "/trends.html", "/cycles/2.html"):
+            text = (await get_page(client, path)).text
+            assert "Since cycle 1, −12.0 points: exact" in text
+            assert "Served: −20.0 points: exact" in text
+            assert not re.search("within sampling error|random sample", text)
+        trends = await get_page(client, "/trends.html")
+    assert "Moved most by onrender.com (−20.0)" in trends.text
+    assert "feed.xml" in trends.targets()
 
 
 async def test_a_cycles_page_can_be_cited_and_keeps_its_notice(sqlite, measure):

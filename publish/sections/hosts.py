@@ -1,0 +1,118 @@
+"""What was asked of one host, and of one URL."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, Final
+
+from prober.urls import host_of, request_form, url_id
+from publish.web.documents import Page, Problem
+from publish.web.histories import mentions_of, ring_of_id, shown_checks, withheld_among
+from publish.web.host_paths import exported_hosts, host_path
+from publish.web.paging import one_page, page_count
+from publish.web.parameters import Asked, Text, Whole
+from publish.web.section import Section
+from publish.web.site import Site
+from storage.past_checks import delisted_urls, listed_on_host, listed_urls
+
+section = Section()
+PAGE_SIZE: Final = 50
+HOST: Final = Text("host", longest=255)
+# The same for what is unknown and what is withheld, so that the do-not-list cannot be probed.
+_UNKNOWN: Final = "No published listing or check has that address."
+
+
+def _later_pages(site: Site) -> Iterator[dict[str, Any]]:
+    for host in exported_hosts(site):
+        pages = page_count(len(_rings(site, host)[0]), PAGE_SIZE)
+        yield from ({"host": host, "page": page} for page in range(2, pages + 1))
+
+
+def _delisted_ids(site: Site) -> Iterator[dict[str, str]]:
+    """A listed URL's history is on its listing's page."""
+    if site.snapshot and not site.compact:
+        yield from ({"id": url_id(x)} for x in delisted_urls(site.connection, site.snapshot.id))
+
+
+@section.get(
+    "hosts/{host}.html", HOST, exported=lambda site: ({"host": x} for x in exported_hosts(site))
+)
+@section.get("hosts/page/{page}/{host}.html", HOST, Whole("page"), exported=_later_pages)
+def host_page(site: Site, asked: Asked) -> Page:
+    origin, page = request_form(f"https://{asked['host']}"), asked.get("page", 1)
+    if not (site.snapshot and origin) or site.do_not_list.blocks_host(host := host_of(origin)):
+        raise Problem(404, _UNKNOWN)
+    rings, listed, withheld = _rings(site, host, up_to=page * PAGE_SIZE)
+    return Page(
+        "host.html",
+        host=host,
+        listed=listed,
+        withheld=withheld,
+        page=page,
+        pages=page_count(len(rings), PAGE_SIZE),
+        page_path=partial(host_path, host),
+        **_checked(site, one_page(rings, page, PAGE_SIZE) if rings else ()),
+    )
+
+
+@section.get("urls/{id}.html", Text("id"), exported=_delisted_ids)
+def url_page(site: Site, asked: Asked) -> Page:
+    if not (site.snapshot and re.fullmatch("u[0-7][0-9a-f]{15}", asked["id"])):
+        raise Problem(404, _UNKNOWN)
+    ring = ring_of_id(asked["id"])
+    is_withheld = ring in withheld_among(site, site.snapshot.id, [ring])
+    return Page("url.html", **_checked(site, () if is_withheld else [ring]))
+
+
+def _checked(site: Site, rings: Sequence[int]) -> dict[str, Any]:
+    """These URLs, and all their checks with the latest first."""
+    assert site.snapshot is not None
+    by_ring = shown_checks(site, rings)
+    texts = {ring: checks[0].url for ring, checks in by_ring.items()}
+    texts |= listed_urls(site.connection, site.snapshot.id, rings)
+    if not texts:
+        raise Problem(404, _UNKNOWN)
+    checks = (check for checks in by_ring.values() for check in checks)
+    return {
+        "urls": {ring: texts[ring] for ring in rings if ring in texts},
+        "mentions": mentions_of(site, rings),
+        "by_ring": by_ring,
+        "checks": sorted(checks, key=lambda check: check.checked_at, reverse=True),
+    }
+
+
+def _rings(site: Site, host: str, up_to: int | None = None) -> tuple[list[int], int, int]:
+    """A host's shown URLs, how many of them are listed, and how many more are withheld.
+
+    The delisted ones come last. Finding them reads all of the host's checks, so a served page
+    does it only when it reaches them.
+    """
+    assert site.snapshot is not None
+    if site.static:
+        stored = exported_hosts(site)[host]
+    else:
+        stored = listed_on_host(site.connection, site.snapshot.id, host)
+    hidden = site.withheld(site.snapshot.id).rings
+    listed = [ring for ring in stored if ring not in hidden]
+    is_reached = site.static or up_to is None or up_to >= len(listed)
+    delisted = _delisted(site, host) if is_reached else {}
+    shown = [ring for ring, is_shown in delisted.items() if is_shown]
+    return listed + shown, len(listed), len(stored) + len(delisted) - len(listed) - len(shown)
+
+
+def _delisted(site: Site, host: str) -> Mapping[int, bool]:
+    """By ring, whether it may be shown."""
+    assert site.snapshot is not None
+    if (_delisted, host) not in site.values:
+        snapshots = {cycle.id: cycle.snapshot_id for cycle in site.published}
+        last_in = defaultdict(list)
+        for ring, cycle_id in delisted_urls(site.connection, site.snapshot.id, host).items():
+            last_in[snapshots[cycle_id]].append(ring)
+        found: dict[int, bool] = {}
+        for snapshot_id, rings in sorted(last_in.items(), reverse=True):
+            hidden = withheld_among(site, snapshot_id, rings)
+            found.update((ring, ring not in hidden) for ring in rings)
+        site.values[_delisted, host] = found
+    known: Mapping[int, bool] = site.values[_delisted, host]
+    return known

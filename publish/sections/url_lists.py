@@ -1,0 +1,94 @@
+"""The URLs behind each count of a cycle."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any, Final
+
+from prober.outcomes import UrlClass
+from publish.web.counts import ALL_CLASSES, Count, counts_of, has_lists, list_path
+from publish.web.documents import Page, Problem
+from publish.web.histories import mentions_of, ring_of_id, without_removed_target
+from publish.web.measurements import changes_at, find_cycle, report_of, withheld_rings
+from publish.web.paging import one_page, page_count
+from publish.web.parameters import Asked, Choice, Text, Whole
+from publish.web.section import Section
+from publish.web.site import Site
+from storage.cycles import Cycle
+from storage.past_checks import checks_at, matching_rows
+
+section = Section()
+PAGE_SIZE: Final = 200
+_CLASSES: Final = (*UrlClass, ALL_CLASSES)
+
+
+def _every_list(site: Site) -> Iterator[dict[str, Any]]:
+    for cycle in (cycle for cycle in site.cycles if has_lists(site, cycle.id)):
+        report = report_of(site, cycle)
+        for name in _CLASSES:
+            for key, count in counts_of(report, name).items():
+                if count.is_reason and not _occurs(report, name, key):
+                    continue
+                shown, withheld = matching = _matching(site, cycle, name, count)
+                pages = page_count(len(shown), PAGE_SIZE) if _is_whole(site, cycle, count) else 1
+                values = {"id": cycle.id, "class": name, "count": key, "matching": matching}
+                if shown or withheld:
+                    yield from (values | {"page": page} for page in range(1, pages + 1))
+
+
+@section.get(
+    "cycles/{id}/{class}/{count}/{page}.html",
+    Whole("id"),
+    Choice("class", _CLASSES),
+    Text("count"),
+    Whole("page"),
+    exported=_every_list,
+)
+def url_list(site: Site, asked: Asked) -> Page:
+    cycle, name, key = find_cycle(site, asked["id"]), asked["class"], asked["count"]
+    report = report_of(site, cycle)
+    count = counts_of(report, name).get(key)
+    if count is None:
+        raise Problem(404, "A cycle has no such count.")
+    shown, withheld = asked.get("matching") or _matching(site, cycle, name, count)
+    found = checks_at(site.connection, cycle.id, one_page(shown, asked["page"], PAGE_SIZE))
+    return Page(
+        "url_list.html",
+        cycle=cycle,
+        name=name,
+        key=key,
+        count=count,
+        checks=[without_removed_target(site, check) for check in found],
+        mentions=mentions_of(site, (check.ring for check in found)),
+        shown=len(shown),
+        withheld=withheld,
+        page=asked["page"],
+        pages=page_count(len(shown), PAGE_SIZE),
+        is_whole=_is_whole(site, cycle, count),
+        page_path=partial(list_path, cycle.id, name, key),
+    )
+
+
+def _matching(site: Site, cycle: Cycle, name: str, count: Count) -> tuple[list[int], int]:
+    """The positions of the rows that may be shown, and how many more are withheld."""
+    of_class = {} if name == ALL_CLASSES else {"url_class": [str(name)]}
+    rows = matching_rows(site.connection, cycle.id, {**of_class, **count.wanted})
+    if count.change:
+        if not cycle.is_published:
+            return [], 0
+        found = changes_at(site, cycle)
+        changed = {ring_of_id(x["url_id"]) for x in found["changes"] if x["change"] == count.change}
+        shown = [position for position, ring in rows if ring in changed]
+        counts: Mapping[str, Any] = found["counts"][name]
+        return shown, counts[count.change] - len(shown)
+    hidden = withheld_rings(site, cycle)
+    shown = [position for position, ring in rows if ring not in hidden]
+    return shown, len(rows) - len(shown)
+
+
+def _occurs(report: Mapping[str, Any], name: str, key: str) -> bool:
+    return key.removeprefix("reason-") in report["classes"][name]["reasons"]
+
+
+def _is_whole(site: Site, cycle: Cycle, count: Count) -> bool:
+    """An export would otherwise repeat each row of every cycle half a dozen times."""
+    return not site.static or count.is_reason or bool(count.change) or cycle is site.latest

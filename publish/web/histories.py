@@ -1,0 +1,125 @@
+"""Past checks as pages show them: of a URL, and of a listing whose addresses may have changed."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Final, NamedTuple
+
+from prober.urls import url_id
+from publish.web.listings import Entry
+from publish.web.site import Site
+from storage.browsing import Check
+from storage.past_checks import checks_since, listed_addresses, listings_by_ring
+from storage.withheld import withheld_in
+
+_STRIP_LENGTH: Final = 12
+Strip = tuple[str | None, ...]  # the states of a URL's recent checks, the oldest first
+
+
+@dataclass(frozen=True, slots=True)
+class History:
+    """A listing's checks, the newest first."""
+
+    current: dict[int, list[Check]] = field(default_factory=dict)  # by the ring of an address
+    former: list[Check] = field(default_factory=list)  # of addresses that it had at the time
+
+    @property
+    def checks(self) -> list[Check]:
+        every = [*(check for checks in self.current.values() for check in checks), *self.former]
+        return sorted(every, key=lambda check: -check.cycle_id)
+
+    def states(self, ring: int) -> Strip:
+        return _strip(self.current[ring])
+
+
+class Mention(NamedTuple):
+    """What a list says of a URL besides one result."""
+
+    path: str  # of the page with its history
+    name: str | None  # of its first listing
+    listings: int
+    states: Strip
+
+
+def ring_of_id(public_id: str) -> int:
+    """The reverse of `url_id`."""
+    return int(public_id[1:], 16)
+
+
+def withheld_among(site: Site, snapshot_id: int, rings: Collection[int]) -> frozenset[int]:
+    """At least those of `rings` that this snapshot withholds. An export asks about all in turn."""
+    if site.static:
+        return site.withheld(snapshot_id).rings
+    return withheld_in(site.connection, snapshot_id, site.do_not_list, among=rings).rings
+
+
+def shown_checks(site: Site, rings: Collection[int], since: int = 0) -> dict[int, list[Check]]:
+    """By ring, the newest first, less the rows that their cycle withholds."""
+    if not (site.snapshot and rings):
+        return {}
+    checks = checks_since(site.connection, rings, since)
+    snapshots = _snapshots_of_cycles(site)
+    looked_at = {site.snapshot.id, *(snapshots.get(check.cycle_id, 0) for check in checks)}
+    hidden = {each: withheld_among(site, each, rings) for each in looked_at}
+    found = defaultdict(list)
+    for check in checks:
+        then, now = hidden[snapshots.get(check.cycle_id, 0)], hidden[site.snapshot.id]
+        if check.ring not in then and check.ring not in now:
+            found[check.ring].append(without_removed_target(site, check))
+    return dict(found)
+
+
+def without_removed_target(site: Site, check: Check) -> Check:
+    return check._replace(location=None) if site.do_not_list.blocks_url(check.location) else check
+
+
+def histories_of(site: Site, entries: Sequence[Entry]) -> dict[str, History]:
+    """By slug. A former address brings only the checks made while the listing had it."""
+    assert site.snapshot is not None
+    snapshots = _snapshots_of_cycles(site)
+    current = {entry.slug: entry.rings for entry in entries}
+    former: dict[str, dict[int, set[int]]] = defaultdict(lambda: defaultdict(set))
+    if earlier := set(snapshots.values()) - {site.snapshot.id}:
+        for slug, snapshot_id, ring in listed_addresses(site.connection, earlier, list(current)):
+            if ring not in current[slug]:
+                former[slug][ring].add(snapshot_id)
+    checks = shown_checks(
+        site, {x for rings in (*current.values(), *former.values()) for x in rings}
+    )
+    return {
+        slug: History(
+            {ring: checks[ring] for ring in rings if ring in checks},
+            [
+                check
+                for ring, listed_in in former.get(slug, {}).items()
+                for check in checks.get(ring, ())
+                if snapshots[check.cycle_id] in listed_in
+            ],
+        )
+        for slug, rings in current.items()
+    }
+
+
+def mentions_of(site: Site, rings: Iterable[int]) -> dict[int, Mention]:
+    """By ring, and perhaps for more URLs: an export meets each in many lists, and reads it once."""
+    assert site.snapshot is not None
+    known: dict[int, Mention] = site.values.setdefault(mentions_of, {})
+    if missing := [ring for ring in rings if ring not in known]:
+        since = min((cycle.id for cycle in site.published[-_STRIP_LENGTH:]), default=0)
+        checks = shown_checks(site, missing, since)
+        listed = listings_by_ring(site.connection, site.snapshot.id, missing)
+        hidden = site.withheld(site.snapshot.id).slugs
+        for ring in missing:
+            names = {slug: x for slug, x in listed.get(ring, {}).items() if slug not in hidden}
+            slug = next(iter(names), "")
+            path = site.listing_path(slug) if slug else f"urls/{url_id(ring)}.html"
+            known[ring] = Mention(path, names.get(slug), len(names), _strip(checks.get(ring, ())))
+    return known
+
+
+def _snapshots_of_cycles(site: Site) -> dict[int, int]:
+    return {cycle.id: cycle.snapshot_id for cycle in site.published}
+
+
+def _strip(checks: Sequence[Check]) -> Strip:
+    return tuple(check.state for check in reversed(checks[:_STRIP_LENGTH]))

@@ -1,0 +1,128 @@
+"""The published checks of given URLs, and the listings and hosts that those URLs belong to."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Final, NamedTuple
+
+from sqlalchemy import Connection, func, select, union
+
+from storage.browsing import Check
+from storage.cycles import PUBLISHED
+from storage.tables import addresses, cycles, listings, results, urls
+
+# The sum keeps the planner from seeking each pair of a URL and a cycle.
+_IS_PUBLISHED: Final = (results.c.cycle_id + 0).in_(select(cycles.c.id).where(PUBLISHED))
+_OF_LISTING: Final = (addresses.c.snapshot_id == listings.c.snapshot_id) & (
+    addresses.c.position == listings.c.position
+)
+
+
+class ListedAddress(NamedTuple):
+    slug: str
+    snapshot_id: int
+    ring: int
+
+
+def checks_since(connection: Connection, rings: Collection[int], cycle_id: int) -> list[Check]:
+    """The published checks of these URLs from that cycle on, the newest first."""
+    query = select(*results.c[Check._fields]).where(
+        results.c.ring.in_(rings), results.c.cycle_id >= cycle_id, _IS_PUBLISHED
+    )
+    found = map(Check._make, connection.execute(query).all())
+    return sorted(found, key=lambda check: (-check.cycle_id, check.ring))
+
+
+def listed_addresses(
+    connection: Connection, snapshot_ids: Collection[int], slugs: Collection[str]
+) -> list[ListedAddress]:
+    """The URLs that these listings had in each of these snapshots."""
+    query = (
+        select(listings.c.slug, listings.c.snapshot_id, addresses.c.ring)
+        .select_from(listings.join(addresses, _OF_LISTING))
+        .where(listings.c.snapshot_id.in_(snapshot_ids), listings.c.slug.in_(slugs))
+    )
+    return [ListedAddress._make(row) for row in connection.execute(query).all() if row[2]]
+
+
+def listings_by_ring(
+    connection: Connection, snapshot_id: int, rings: Collection[int]
+) -> dict[int, dict[str, str | None]]:
+    """The listings that point to each URL, as names by slug, in the census's order."""
+    query = (
+        select(listings.c.position, addresses.c.ring, listings.c.slug, listings.c.name)
+        .select_from(addresses.join(listings, _OF_LISTING))
+        .where(addresses.c.snapshot_id == snapshot_id, addresses.c.ring.in_(rings))
+    )
+    found: dict[int, dict[str, str | None]] = defaultdict(dict)
+    for _, ring, slug, name in sorted(connection.execute(query), key=lambda row: row[0]):
+        found[ring][slug] = name
+    return dict(found)
+
+
+def uncheckable_listings(connection: Connection, snapshot_id: int) -> list[int]:
+    """Their positions. None of them has a ring, and that column has an index."""
+    query = select(listings.c.position).where(
+        listings.c.snapshot_id == snapshot_id,
+        listings.c.ring.is_(None),
+        listings.c.uncheckable.is_not(None),
+    )
+    return sorted(connection.scalars(query))
+
+
+def matching_rows(
+    connection: Connection, cycle_id: int, wanted: Mapping[str, Collection[str]]
+) -> list[tuple[int, int]]:
+    """The position and ring of each result whose columns have one of the wanted values."""
+    conditions = (results.c[name].in_(values) for name, values in wanted.items())
+    query = select(results.c.position, results.c.ring).where(results.c.cycle_id == cycle_id)
+    return list(connection.execute(query.where(*conditions).order_by(results.c.position)))
+
+
+def checks_at(connection: Connection, cycle_id: int, positions: Collection[int]) -> list[Check]:
+    query = select(*results.c[Check._fields]).where(
+        results.c.cycle_id == cycle_id, results.c.position.in_(positions)
+    )
+    return list(map(Check._make, connection.execute(query.order_by(results.c.position)).all()))
+
+
+def listed_on_host(connection: Connection, snapshot_id: int, host: str) -> list[int]:
+    """The rings of a host's URLs, in the order of their addresses."""
+    query = select(urls.c.url, urls.c.ring).where(urls.c.snapshot_id == snapshot_id)
+    return _alphabetical(connection.execute(query.where(urls.c.host == host)))
+
+
+def listed_urls(connection: Connection, snapshot_id: int, rings: Collection[int]) -> dict[int, str]:
+    query = select(urls.c.ring, urls.c.url).where(urls.c.snapshot_id == snapshot_id)
+    return dict(connection.execute(query.where(urls.c.ring.in_(rings))).all())
+
+
+def delisted_urls(
+    connection: Connection, snapshot_id: int, host: str | None = None
+) -> dict[int, int]:
+    """The URLs that were checked and are not in this snapshot: by ring, their last cycle."""
+    checked = select(results.c.ring, func.max(results.c.cycle_id).label("cycle_id"))
+    checked = checked.where(_IS_PUBLISHED).group_by(results.c.ring)
+    last = (checked.where(results.c.host == host) if host else checked).subquery()
+    listed = select(urls.c.ring).where(urls.c.snapshot_id == snapshot_id)
+    query = select(last).where(~listed.where(urls.c.ring == last.c.ring).exists())
+    return dict(connection.execute(query.order_by(last.c.ring)).all())
+
+
+def listed_by_shared_host(connection: Connection, snapshot_id: int) -> dict[str, list[int]]:
+    """`listed_on_host` for every host with several URLs, whether listed or once checked."""
+    known = union(
+        select(urls.c.host, urls.c.ring).where(urls.c.snapshot_id == snapshot_id),
+        select(results.c.host, results.c.ring).where(_IS_PUBLISHED),
+    ).subquery()
+    shared = select(known.c.host).group_by(known.c.host).having(func.count() > 1)
+    found: dict[str, list[tuple[str, int]]] = {host: [] for host in connection.scalars(shared)}
+    query = select(*urls.c["host", "url", "ring"]).where(urls.c.snapshot_id == snapshot_id)
+    for host, url, ring in connection.execute(query):
+        if host in found:
+            found[host].append((url, ring))
+    return {host: _alphabetical(listed) for host, listed in found.items()}
+
+
+def _alphabetical(listed: Iterable[tuple[str, int]]) -> list[int]:
+    """Sorted here, since the two databases collate differently."""
+    return [ring for _, ring in sorted((url.lower(), ring) for url, ring in listed)]

@@ -1,0 +1,267 @@
+"""From a count to its URLs, and from a URL, a listing or a host to its checks."""
+
+import posixpath
+import re
+from dataclasses import replace
+from datetime import UTC, datetime
+from html import unescape
+
+import pytest
+
+from census.listing import Address, Listing
+from prober.outcomes import Role, Signal
+from publish.sections import hosts, url_lists
+from publish.web.export import export_site
+from tests.publish.reading import Markup, get, get_page, listing_paths
+from tests.publish.support import publisher, serving, store_census, store_cycle, withdraw
+
+TRIO = Listing(
+    "https://trio.test/",
+    "Trio",
+    id="trio",
+    facts={"install_snippet": "made-up-installer add trio"},
+    addresses=(
+        Address(Role.WEBSITE, "https://trio.test/"),
+        Address(Role.ENDPOINT, "https://apps.test/trio/mcp"),
+        Address(Role.REPOSITORY, "https://github.com/acme/trio"),
+    ),
+)
+APPS = [Listing(f"https://apps.test/{i}/mcp", f"test.apps/app-{i}", id=str(i)) for i in range(6)]
+ANSWERS = {
+    "https://apps.test/0/mcp": "not_found",
+    "https://apps.test/1/mcp": "dns",
+    "https://apps.test/2/mcp": "forbidden",
+    "https://apps.test/3/mcp": "robots_disallowed",
+    "https://apps.test/4/mcp": ("client_error", {"signal": Signal.MCP, "vantage": "north"}),
+    "https://apps.test/5/mcp": ("ok", {"vantage": "south"}),
+    "https://trio.test/": ("tls", {"detail": "certificate has expired"}),
+}
+
+
+def week(database, day, answers=None):
+    finished = datetime(2026, 10, day, 6, 30, 15, tzinfo=UTC)
+    return store_cycle(database, answers or {}, finished=finished, method=2)
+
+
+@pytest.fixture
+def two_weeks(database):
+    store_census(database, [TRIO, *APPS])
+    week(database, 5)
+    week(database, 12, ANSWERS)
+    return database
+
+
+def counts_on(html):
+    """Each linked count, with its link."""
+    found = re.findall(r'<a class="count" href="([^"]+)">([\d,]+)', html)
+    return [(link, int(count)) for link, count in found]
+
+
+def urls_on(html):
+    return [unescape(url) for url in re.findall(r"<li><p>([^<]+)</p>", html)]
+
+
+async def text_of(client, path):
+    return await (await get(client, path)).text()
+
+
+async def test_every_count_leads_to_as_many_urls_served_and_exported(two_weeks, tmp_path):
+    export_site(two_weeks, tmp_path / "site", publisher=publisher())
+    lists = {}
+    async with serving(two_weeks) as client:
+        for page in ("index.html", "changes.html", "cycles/1.html", "cycles/2.html"):
+            for link, count in counts_on(await text_of(client, f"/{page}")):
+                path = posixpath.normpath(posixpath.join(posixpath.dirname(page), link))
+                lists[path] = urls_on(await text_of(client, f"/{path}"))
+                assert len(lists[path]) == count, path
+                assert urls_on((tmp_path / "site" / path).read_text()) == lists[path]
+
+    def apps(count):
+        return {url.split("/")[3] for url in lists[f"cycles/2/hosted_endpoint/{count}/1.html"]}
+
+    assert apps("responded") == {"0", "4", "5", "trio"}
+    assert apps("served") == {"4", "5", "trio"}
+    assert apps("recognised") == apps("signal-mcp") == {"4"}
+    assert apps("not_served") == apps("reason-not_found") == {"0"}
+    assert apps("stopped") == {"0", "1"}
+    assert apps("sampled") - apps("checked") == apps("not_checked") == {"3"}
+    assert lists["cycles/2/all/vantage-1/1.html"] == ["https://apps.test/4/mcp"]
+
+
+async def test_a_list_gives_reason_detail_and_history_and_counts_what_it_withholds(
+    two_weeks, do_not_list
+):
+    async with serving(two_weeks, do_not_list) as client:
+        page = await get_page(client, "/cycles/2/homepage/no_response/1.html")
+        assert "the certificate failed. Settled by the request for robots.txt" in page.text
+        assert "certificate has expired" in page.text
+        assert page.all("span")[-1]["aria-label"].endswith("served, no response")
+        assert f"../../../..{(await listing_paths(client))['Trio']}" in page.targets()
+
+        do_not_list.write_text("test.apps/app-0\n")
+        for count, total in (("responded", 4), ("stopped", 2)):
+            page = await get_page(client, f"/cycles/2/hosted_endpoint/{count}/1.html")
+            assert f"{total} URLs, of which 1 is withheld" in page.text
+            assert "apps.test/0" not in page.text
+        for path in ("2/homepage/nothing/1", "2/homepage/served/2", "3/homepage/served/1"):
+            await get(client, f"/cycles/{path}.html", 404)
+
+
+async def test_the_uncheckable_listings_are_listed(database, measure, do_not_list):
+    measure(database)
+    async with serving(database, do_not_list) as client:
+        home = await text_of(client, "/")
+        assert '<a href="uncheckable/1.html">2 cannot be checked' in home
+        assert '<a href="directory/types/agent_skill/recommended/1.html">3</a>' in home
+        shown = urls_on(await text_of(client, "/uncheckable/1.html"))
+        assert shown == ["https://{tenant}.acme.test/mcp", "No address"]
+        do_not_list.write_text("acme.test\n")
+        text = (await get_page(client, "/uncheckable/1.html")).text
+    assert "2 listings, of which 1 is withheld" in text
+    assert "acme.test" not in text
+
+
+def test_an_export_has_every_page_of_the_latest_lists_and_earlier_ones_by_reason(
+    sqlite, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(url_lists, "PAGE_SIZE", 4)
+    store_census(sqlite, APPS)
+    week(sqlite, 5)
+    week(sqlite, 12)
+    export_site(sqlite, tmp_path / "site", publisher=publisher())
+
+    def pages(cycle, count):
+        files = (tmp_path / f"site/cycles/{cycle}/hosted_endpoint/{count}").iterdir()
+        return [file.read_text() for file in sorted(files)]
+
+    for whole in (pages(2, "served"), pages(1, "reason-ok")):
+        assert sorted(url for page in whole for url in urls_on(page)) == [x.url for x in APPS]
+    (first,) = pages(1, "served")
+    assert "only the first 4 of this list" in first
+
+
+async def test_a_host_shows_what_was_really_requested_and_when(two_weeks, do_not_list):
+    store_census(two_weeks, [TRIO, *APPS[2:]])
+    async with serving(two_weeks, do_not_list) as client:
+        page = await get_page(client, "/hosts/APPS.test.html")
+        assert "The directory lists 5 URLs on this host" in page.text
+        assert "06:30:15 UTC · GET https://apps.test/5/mcp" in page.text
+        assert "GET https://apps.test/robots.txt, for https://apps.test/1/mcp" in page.text
+        assert "GET https://apps.test/3/mcp" not in page.text.partition("2026-10-05 Responded")[0]
+        delisted = [link.removeprefix("..") for link in page.targets() if "/urls/" in link]
+        histories = [(await get_page(client, link)).text for link in delisted]
+        assert [text.count(" UTC ") for text in histories] == [2, 2]
+
+        do_not_list.write_text("test.apps/app-0\ntest.apps/app-1\nhttps://apps.test/5/mcp\n")
+        text = (await get_page(client, "/hosts/apps.test.html")).text
+        assert "3 URLs are withheld" in text
+        assert not re.search(r"apps\.test/[015]", text)
+        for link in delisted:
+            await get(client, link, 404)
+
+        do_not_list.write_text("apps.test\n")
+        removed = await get(client, "/hosts/apps.test.html", 404)
+        for path in ("hosts/never.test", "hosts/%00", "hosts/a%20b", "urls/u" + "f" * 16):
+            assert await (await get(client, f"/{path}.html", 404)).text() == await removed.text()
+
+
+async def test_a_large_host_is_paged_with_its_delisted_urls_last(sqlite, tmp_path, monkeypatch):
+    monkeypatch.setattr(hosts, "PAGE_SIZE", 2)
+    store_census(sqlite, [*APPS, "https://alone.test/"])
+    week(sqlite, 5)
+    store_census(sqlite, [*APPS[2:], "https://alone.test/"])
+    export_site(sqlite, tmp_path / "site", publisher=publisher())
+    paths = ["hosts/apps.test.html", *(f"hosts/page/{n}/apps.test.html" for n in (2, 3))]
+    async with serving(sqlite) as client:
+        shown = [urls_on(await text_of(client, f"/{path}")) for path in paths]
+        await get(client, "/hosts/page/4/apps.test.html", 404)
+        await get(client, "/hosts/alone.test.html")
+    assert shown[0] + shown[1] + sorted(shown[2]) == [x.url for x in APPS[2:] + APPS[:2]]
+    assert [urls_on((tmp_path / "site" / path).read_text()) for path in paths] == shown
+    assert not (tmp_path / "site/hosts/alone.test.html").exists()
+    assert len(list((tmp_path / "site/urls").iterdir())) == 2
+
+
+async def test_a_listing_opens_with_its_addresses_and_keeps_its_past(two_weeks, do_not_list):
+    moved = replace(TRIO, url="https://trio.dev.test/", addresses=TRIO.addresses[1:])
+    store_census(two_weeks, [moved, Listing("https://trio.test/", "Squatter")])
+    week(two_weeks, 19, {"https://trio.test/": "forbidden"})
+    withdraw(two_weeks, week(two_weeks, 26, {"https://trio.dev.test/": "timeout"}), "Faulty.")
+    async with serving(two_weeks, do_not_list) as client:
+        path = (await listing_paths(client))["Trio"]
+        top, _, history = (await get_page(client, path)).text.partition("Check history")
+        assert re.search(r"Homepage ?https://trio.dev.test/ Served on 2026-10-19", top)
+        assert re.search(r"Repository ?https://github.com/acme/trio Resolved on 2026-10-19", top)
+        assert "made-up-installer add trio" in top
+        assert history.count("https://trio.test/ former address") == 2
+        assert "Refused us" not in history  # by then the address was another listing's
+        assert "2026-10-26" not in history
+
+        do_not_list.write_text("apps.test\n")
+        assert "apps.test" not in await text_of(client, path)
+
+
+async def test_a_redirect_to_a_removed_host_is_not_spelled_out(sqlite, do_not_list):
+    store_census(sqlite, APPS[:2])
+    week(sqlite, 5)
+    week(sqlite, 12, {APPS[0].url: ("redirect", {"location": "https://private.test/"})})
+    async with serving(sqlite, do_not_list) as client:
+        listing = (await listing_paths(client))[APPS[0].name]
+        paths = listing, "/hosts/apps.test.html", "/cycles/2/hosted_endpoint/served/1.html"
+        for entry, is_named in (("", True), ("private.test\n", False)):
+            do_not_list.write_text(entry)
+            for path in (*paths, "/changes.html"):
+                assert ("private.test" in await text_of(client, path)) == is_named, path
+
+
+async def test_a_listings_badge_is_dated_and_passes_no_verdict(sqlite, do_not_list):
+    named = Listing("https://apps.test/1/mcp", "Dead, down or active")
+    store_census(sqlite, [TRIO, named, Listing(None, "Nowhere")])
+    async with serving(sqlite, do_not_list) as client:
+        paths = {name: f"/badge{x[:-5]}.svg" for name, x in (await listing_paths(client)).items()}
+        assert "not yet sampled" in await text_of(client, paths["Trio"])
+        week(sqlite, 5, ANSWERS)
+        badges = {name: await text_of(client, path) for name, path in paths.items()}
+        do_not_list.write_text("trio.test\n")
+        await get(client, paths["Trio"], 404)
+    assert "hosted endpoint, served, 2026-10-05" in badges["Trio"]
+    assert "hosted endpoint, no response, 2026-10-05" in badges[named.name]
+    assert "listing, cannot be checked, 2026-10-05" in badges["Nowhere"]
+    assert not re.search("dead|down|active", "".join(badges.values()), re.I)
+
+
+async def test_changes_are_grouped_by_domain_and_home_names_the_mover(two_weeks):
+    async with serving(two_weeks) as client:
+        changes = (await get_page(client, "/changes.html")).text
+        home = (await get_page(client, "/")).text
+        assert "this is the first" in (await get_page(client, "/cycles/1/changes.html")).text
+        withdraw(two_weeks, week(two_weeks, 19), "Faulty.")
+        await get(client, "/cycles/3/changes.html", 404)
+    assert re.search(r"apps.test 2 stopped.*trio.test 1 stopped", changes)
+    assert "Hosted endpoints 2 0 0" in home
+    assert "Hosted endpoints served, −50.0 points: exact" in home
+    assert "Moved most by apps.test (−50.0)" in home
+
+
+async def test_endpoints_have_one_ladder_and_a_breakdown(two_weeks):
+    async with serving(two_weeks) as client:
+        home = (await get_page(client, "/")).text
+        breakdown = await get_page(client, "/breakdown.html")
+    ladder = r"Responded 4 .*? of which served 3 .*? of which recognisably an agent server 1 "
+    assert re.search(ladder, home)
+    assert "50.0% served" in home
+    assert "A 404 to a GET does not show that an endpoint is gone" in home
+    assert "Kind not given 3 of 6 50.0%" in breakdown.text
+
+
+def test_every_table_can_scroll_and_a_compact_export_links_to_nothing_missing(two_weeks, tmp_path):
+    store_census(two_weeks, [TRIO, *APPS[2:]])
+    site = tmp_path / "site"
+    export_site(two_weeks, site, publisher=publisher(), compact=True)
+    assert not (site / "cycles/1/all").exists()
+    for file in site.rglob("*.html"):
+        html = file.read_text()
+        assert html.count("<table") == len(re.findall(r'class="scroll">\s*<table', html)), file
+        for link in Markup(html).targets():
+            if (path := re.split("[?#]", link)[0]) and ":" not in path:
+                assert (file.parent / path).is_file(), f"{file} links to {link}"
