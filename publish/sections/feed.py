@@ -1,0 +1,71 @@
+"""An Atom feed, with an entry for each published cycle."""
+
+import re
+from datetime import UTC, datetime
+from typing import Final
+from uuid import NAMESPACE_URL, uuid5
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from common.words import counted
+from publish.figures.sentences import summary_text
+from publish.web.documents import Document
+from publish.web.measurements import report_of, summary_at
+from publish.web.openapi import operation
+from publish.web.parameters import Asked
+from publish.web.section import Section
+from publish.web.site import Site
+from storage.cycles import Cycle
+from storage.results import iso
+from storage.snapshots import first_import
+
+section = Section()
+
+ATOM: Final = "application/atom+xml"
+_NOT_XML: Final = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_NEVER: Final = datetime.fromtimestamp(0, UTC)
+
+
+@section.get(
+    "feed.xml",
+    api=operation("Each published cycle's figures and main changes, as Atom", media_type=ATOM),
+)
+def feed(site: Site, asked: Asked) -> Document:
+    """Without a known address the links are relative, which Atom allows."""
+    root, begun = site.address or "", first_import(site.connection) or _NEVER
+    events = (x.withdrawn_at or x.finished_at or begun for x in site.cycles)
+    title = "Agent Observatory" + " (made-up data)" * site.made_up
+    atom = Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    _add(atom, id=_lasting_id(begun), title=title, updated=iso(max(events, default=begun)))
+    _add(atom, rights=f"The measurements are under the licence {site.settings.data_licence}.")
+    _add(SubElement(atom, "author"), name=title)
+    SubElement(atom, "link", rel="self", type=ATOM, href=f"{root}feed.xml")
+    SubElement(atom, "link", rel="alternate", type="text/html", href=f"{root}index.html")
+    atom.extend(_entry(site, cycle, root) for cycle in reversed(site.published))
+    return Document(
+        tostring(atom, encoding="utf-8", xml_declaration=True), f"{ATOM}; charset=utf-8"
+    )
+
+
+def _entry(site: Site, cycle: Cycle, root: str) -> Element:
+    assert cycle.finished_at is not None
+    entry, finished = Element("entry"), iso(cycle.finished_at)
+    title = f"Cycle {cycle.id}: {counted(cycle.sample_size, 'URL')} on {finished[:10]}"
+    _add(entry, id=_lasting_id(cycle.started_at, cycle.id), title=title)
+    _add(entry, published=finished, updated=finished)
+    SubElement(entry, "link", rel="alternate", href=f"{root}cycles/{cycle.id}.html")
+    SubElement(entry, "link", rel="related", href=f"{root}cycles/{cycle.id}/changes.html")
+    content = SubElement(entry, "content", type="xhtml")
+    body = SubElement(content, "div", xmlns="http://www.w3.org/1999/xhtml")
+    for line in summary_text(report_of(site, cycle), summary_at(site, cycle)).splitlines():
+        _add(body, p=line)
+    return entry
+
+
+def _lasting_id(*parts: object) -> str:
+    """The same wherever the site is served from, so that a move shows no entry twice."""
+    return uuid5(NAMESPACE_URL, f"agent-observatory:{':'.join(map(str, parts))}").urn
+
+
+def _add(parent: Element, **texts: str) -> None:
+    for tag, text in texts.items():
+        SubElement(parent, tag).text = _NOT_XML.sub("\ufffd", text)
