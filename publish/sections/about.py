@@ -90,7 +90,7 @@ def llms(site: Site, asked: Asked) -> Page:
     documents = [
         (example, route.api["summary"])
         for route in _api_routes(site)
-        if route.api and route.exported is True and (example := example_of(site, route))
+        if route.api and not _takes_values(route) and (example := example_of(site, route))
     ]
     return Page("llms.txt", documents=documents, address=site.address or "")
 
@@ -107,6 +107,10 @@ def _rotation(snapshot: Snapshot, cycle: Cycle) -> int | None:
     if all(drawn for _, drawn in sizes):
         return max(ceil(urls / drawn) for urls, drawn in sizes)
     return None
+
+
+def _takes_values(route: Route) -> bool:
+    return "{" in route.path or any(parameter.required for parameter in route.parameters)
 
 
 def _api_routes(site: Site) -> list[Route]:

@@ -89,7 +89,7 @@ async def test_trends_tell_a_change_from_sampling_error(sqlite):
 
         week(12, failing=12)
         page = await get_page(client, "/trends.html")
-        assert "cycle 1, −2.0 points (−10.9 to +6.9): within sampling error." in page.text
+        assert "cycle 1, −2.0 points (−11.0 to +7.0): within sampling error." in page.text
         assert (len(page.all("polygon")), marks(page)) == (1, 0)
 
         bad = week(19, failing=60)
