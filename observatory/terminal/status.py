@@ -75,7 +75,7 @@ def print_standing(found: dict[str, Any]) -> None:
         "Workers": _fleet_line(found["fleet"]),
         "In backoff": _until_line(found["hosts_in_backoff"], "host"),
         "Paused": _until_line(found["paused_domains"], "domain"),
-        "Next run": found["next_run"] or "unknown: no scheduler has used this database",
+        "Next run": found["next_run"] or "unknown: only a scheduler that stays running sets it",
     }
     for label, text in lines.items():
         print_text(text, label=label)

@@ -18,6 +18,7 @@ from observatory.workflows import after_cycle
 from observatory.workflows.after_cycle import wants_labels, yielding_client
 from observatory.workflows.export_site import Exporter
 from observatory.workflows.weekly_round import Scheduler
+from publish.web.listings import SHARED_PREFIX
 from scheduler.sampling import chosen_extent
 from scheduler.settings import ScheduleSettings
 from storage.labels import Label, store_labels, stored_labels
@@ -133,12 +134,12 @@ def test_the_scheduler_labels_the_listings(cli, stored):
         assert [label.topic for label in stored_labels(connection).values()] == ["Databases"]
 
 
-@pytest.mark.parametrize(("compact", "has_own_page"), [("false", True), ("True", False)])
-async def test_a_compact_export_can_be_asked_for(here, stored, tmp_path, compact, has_own_page):
+@pytest.mark.parametrize(("compact", "is_shared"), [("false", False), ("True", True)])
+async def test_a_compact_export_can_be_asked_for(here, stored, tmp_path, compact, is_shared):
     store_census(stored, ["https://a.test/"])
     store_cycle(stored)
     here.set(export_compact=compact)
     await Exporter(lambda: stored, tmp_path / "site", None).catch_up()
     with stored.read() as connection:
         slug = connection.scalar(select(listings.c.slug))
-    assert (tmp_path / f"site/listings/{slug}.html").is_file() == has_own_page
+    assert (tmp_path / f"site/listings/{slug[:SHARED_PREFIX]}.html").is_file() == is_shared
