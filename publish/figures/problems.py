@@ -19,7 +19,11 @@ MOVED_POINTS: Final = 2
 Problem = CaveatDocument
 
 _CUT_SHORT: Final = (
-    (Reason.HOST_BACKOFF, "host_cut_short", "a host asked for a longer wait than we make"),
+    (
+        Reason.HOST_BACKOFF,
+        "host_cut_short",
+        "a host asked for a longer wait than we make, or the operator had paused it",
+    ),
     (Reason.WINDOW_CLOSED, "cycle_cut_short", "the cycle's window closed"),
     (Reason.OWN_NETWORK, "cycle_cut_short", "our own network could not be shown to work"),
 )

@@ -114,7 +114,9 @@ def _provenance(
     settings = dict(cycle.provenance["settings"])
     if intervals := settings.get("host_intervals"):
         settings["host_intervals"] = {
-            host: x for host, x in intervals.items() if not do_not_list.blocks_host(host)
+            host: x
+            for host, x in intervals.items()
+            if not do_not_list.blocks_host(host.removeprefix("*."))
         }
     return {
         "census_sha256": snapshot.sha256,

@@ -39,12 +39,20 @@ def test_schemathesis_finds_nothing(served, tmp_path):
 
 async def test_the_report_has_no_field_that_is_not_described(sqlite, measure):
     measure(sqlite)
-    measure(sqlite, day=12)
+    measure(sqlite, {"https://plain.test/": "tls"}, day=12)
     async with serving(sqlite) as client:
         schemas = (await get_json(client, "/api/v1/openapi.json"))["components"]["schemas"]
         report = await get_json(client, "/api/v1/latest")
         results = await get_json(client, "/api/v1/cycles/1/results")
+        changes = await get_json(client, "/api/v1/changes")
+        breakdown = await get_json(client, "/api/v1/breakdown?by=kind")
+        lookup = await get_json(client, "/api/v1/lookup?url=plain.test")
     for name, found in {
+        "Provenance": report["provenance"],
+        "Changes": changes,
+        "ChangedUrl": changes["changes"][0],
+        "Group": breakdown["groups"][0],
+        "Check": lookup["urls"][0]["latest"],
         "Report": report,
         "Cycle": report["cycle"],
         "Census": report["census"],
