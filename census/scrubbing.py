@@ -84,7 +84,7 @@ def scrubbed_addresses(given: Iterable[tuple[object, object]]) -> tuple[tuple[Ad
     for written, url in given:
         if url is None or (isinstance(url, str) and not url.strip()):
             continue
-        role = _ROLES.get(written.strip().lower()) if isinstance(written, str) else None
+        role = _ROLES.get(written) if isinstance(written, str) else None
         text = scrub_url(url) if isinstance(url, str) else None
         address = Address(role, text) if role and text else None
         if address and (len(found) < MAX_ADDRESSES or address in found):

@@ -35,4 +35,4 @@ class Spool:
 
 def _plain(x: Listing) -> list[object]:
     fields = x.url, x.name, x.description, x.source, x.kind, x.id, x.category, x.facts
-    return [*fields, [(role.value, url) for role, url in x.addresses]]
+    return [*fields, [(str(role), url) for role, url in x.addresses]]

@@ -81,17 +81,21 @@ class SnapshotRows:
 
     def _row(self, x: Listing) -> tuple[Any, ...]:
         self._position += 1
-        parsed = {x.url: parse_listed(x.url, self._allowed)}
-        own = parsed[x.url]
-        ring = None if x.url is None else self._address(0, None, x.url, own)
-        for number, (role, url) in enumerate(x.addresses[:MAX_ADDRESSES], 1):
-            if url not in parsed:
-                parsed[url] = parse_listed(url, self._allowed)
-            self._address(number, role, url, parsed[url])
+        place = self._snapshot_id, self._position
+        own = parse_listed(x.url, self._allowed)
+        parsed: dict[str | None, Url | Reason] = {x.url: own}
+        ring, reason = self._placed(own, None)
+        if x.url is not None:
+            self._addresses.append((*place, 0, None, x.url, ring, reason))
+        for number, (role, listed) in enumerate(x.addresses[:MAX_ADDRESSES], 1):
+            if listed not in parsed:
+                parsed[listed] = parse_listed(listed, self._allowed)
+            found = self._placed(parsed[listed], role, ring if listed == x.url else None)
+            self._addresses.append((*place, number, str(role), listed, *found))
         slug = self._slug(x, own if isinstance(own, Url) else None)
-        self._keys += ((key, slug) for key in keys_of_listing(x.name, parsed))
+        self._keys += [(key, slug) for key in keys_of_listing(x.name, parsed)]
         self._kinds[x.kind or UNSPECIFIED_KIND] += 1
-        if reason := _why_uncheckable(list(parsed.values())):
+        if reason := reason and _why_uncheckable(list(parsed.values())):
             self._uncheckable[reason] += 1
         facts = None if x.facts is None else json.dumps(x.facts)
         return (
@@ -104,16 +108,13 @@ class SnapshotRows:
         repeat = self._repeats[slug] = self._repeats.get(slug, -1) + 1
         return slug_of(listing, url, repeat) if repeat else slug
 
-    def _address(
-        self, number: int, role: Role | None, listed: str, url: Url | Reason
-    ) -> int | None:
-        ring, reason = (self._ring(url, role), None) if isinstance(url, Url) else (None, url.value)
-        place = self._snapshot_id, self._position, number
-        self._addresses.append((*place, role and role.value, listed, ring, reason))
-        return ring
-
-    def _ring(self, url: Url, role: Role | None) -> int:
-        ring, rule = url.ring, class_rule(url, role)
+    def _placed(
+        self, url: Url | Reason, role: Role | None, ring: int | None = None
+    ) -> tuple[int | None, str | None]:
+        """Its ring position, now in the population; or why it has none."""
+        if not isinstance(url, Url):
+            return None, url.value
+        ring, rule = ring or url.ring, class_rule(url, role)
         known = self._rules.get(ring)
         if known is None:
             self._rules[ring], self._new_urls[ring] = rule, url
@@ -121,14 +122,14 @@ class SnapshotRows:
             self._rules[ring] = rule
             if ring not in self._new_urls:
                 self._reclassified.add(ring)
-        return ring
+        return ring, None
 
     def _store_urls(self) -> None:
         def class_of(ring: int) -> str:
-            return CLASS_BY_RULE[self._rules[ring]].value
+            return str(CLASS_BY_RULE[self._rules[ring]])
 
         snapshot, new = self._snapshot_id, self._new_urls.items()
-        rows = [(snapshot, ring, url.text, url.host, class_of(ring)) for ring, url in new]
+        rows = sorted((snapshot, ring, url.text, url.host, class_of(ring)) for ring, url in new)
         insert_tuples(self._connection, urls, _URL_COLUMNS, rows)
         if changed := self._reclassified:
             changes = [{"snapshot": snapshot, "at": x, "url_class": class_of(x)} for x in changed]

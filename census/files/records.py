@@ -62,7 +62,8 @@ class Listings:
                 yield None, entry
             elif isinstance(entry, dict):
                 role = entry.get("role")
-                yield from ((isinstance(role, str) and role_of(role[:100]), url) for url in urls)
+                for url in urls:
+                    yield isinstance(role, str) and role_of(role[:100]), url
             else:
                 yield from ((_is_address(url) and _role_by_shape(url), url) for url in urls)
 

@@ -10,7 +10,7 @@ from common.errors import InputError
 from observatory.runtime.client import polite_client
 from observatory.runtime.signals import run_async
 from observatory.terminal.output import JsonFlag, print_json, print_table, say
-from observatory.workflows.check_urls import addresses_to_check, check_urls
+from observatory.workflows.check_urls import addresses_to_check, at_a_terminal, check_urls
 from observatory.workflows.import_census import downloaded, is_url, read_and_warn
 from prober.outcomes import Role
 from prober.settings import ProberSettings
@@ -43,7 +43,7 @@ def check(
             wanted.extend(addresses_to_check(census.listings, do_not_list))
 
     async def checked() -> list[ResultDocument]:
-        async with polite_client(database, settings) as client:
+        async with polite_client(database, at_a_terminal(settings)) as client:
             if source and is_url(source):
                 async with downloaded(client, source) as download:
                     await asyncio.to_thread(add, *download)

@@ -11,6 +11,7 @@ from observatory.runtime.signals import run_async
 from observatory.terminal.output import JsonFlag, print_json, print_text
 from observatory.terminal.phrases import breakdown
 from observatory.terminal.report import print_census
+from observatory.workflows.check_urls import at_a_terminal
 from observatory.workflows.import_census import import_census, import_file, is_url
 from prober.settings import ProberSettings
 from publish.figures.report import census_summary
@@ -34,7 +35,7 @@ def import_(
     if is_url(census):
 
         async def download() -> Snapshot:
-            async with polite_client(database, settings) as client:
+            async with polite_client(database, at_a_terminal(settings)) as client:
                 return await import_census(database, client, census, snapshot_date)
 
         snapshot = run_async(download())

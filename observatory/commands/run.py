@@ -15,6 +15,7 @@ from observatory.runtime.metrics_server import watched
 from observatory.runtime.signals import run_async
 from observatory.terminal.output import JsonFlag
 from observatory.workflows.import_census import import_census
+from observatory.workflows.post_webhook import announce
 from observatory.workflows.run_cycle import in_charge, next_cycle
 from observatory.workflows.show_cycle import print_cycle, require_complete
 from prober.do_not_list import outliving_edits
@@ -56,4 +57,6 @@ def run(
             to_its_end(), "stopped; results are saved, and `observatory run` goes on from there"
         )
         print_cycle(database, settings, cycle.id, as_json=as_json)
+        if cycle.is_published:
+            announce(database, settings)
     require_complete(cycle)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
@@ -13,9 +14,15 @@ from prober.do_not_list import DoNotList
 from prober.loop.hosts import Probing
 from prober.loop.work import HostWork, Result, Target
 from prober.outcomes import Role
+from prober.settings import ProberSettings
 from prober.urls import CLASS_BY_RULE, FORGES, Url, class_rule, parse_listed
 from scheduler.outbox import Outbox
 from storage.results import ResultDocument, public_row, result_columns
+
+
+def at_a_terminal(settings: ProberSettings) -> ProberSettings:
+    """Someone is waiting, so an outage of our own network is reported and not sat out."""
+    return replace(settings, outage_patience=min(settings.outage_patience, settings.timeout))
 
 
 async def check_urls(

@@ -224,3 +224,13 @@ def test_decoration_never_changes_a_urls_identity(host, path, recase, extras):
     plain = parse_listed(f"https://{host}{path}")
     decorated = parse_listed(f"https://{recase(host)}{extras[0]}{path}{''.join(extras[1:])}")
     assert (decorated.key, decorated.url_class) == (plain.key, plain.url_class)
+
+
+@given(
+    st.text("axn-0.", min_size=1, max_size=8),
+    st.sampled_from([".test", ".example.com", ".localhost", ".github.com", ""]),
+    st.text("aZ/._-~@", max_size=10),
+)
+def test_the_quick_way_for_plain_urls_agrees_with_the_parser(name, domain, path):
+    rest = f"://{name}{domain}/{path}"
+    assert parse_listed(f"https{rest}") == parse_listed(f"HTTPS{rest}")
