@@ -1,6 +1,7 @@
 """`observatory attention`."""
 
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -140,7 +141,9 @@ def _print_patch(
     async def follow() -> dict[int, Move]:
         settings.require_contact()
         say(f"Following {counted(len(urls), 'moved address', 'moved addresses')}.")
-        async with polite_client(database, settings) as client:
+        # Someone is waiting, so an outage is not sat out as it is in a cycle.
+        patience = min(settings.outage_patience, settings.timeout)
+        async with polite_client(database, replace(settings, outage_patience=patience)) as client:
             return await follow_moves(client, urls)
 
     moves = {url_id(ring): move for ring, move in (run_async(follow()) if urls else {}).items()}
