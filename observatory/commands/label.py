@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from census.labelling.content import LABEL_NOTICE
+from common.words import counted
 from observatory.terminal.output import JsonFlag, print_json, print_table
 from observatory.workflows.label_listings import Labelled, label_census
 from prober.settings import ProberSettings
@@ -39,4 +40,5 @@ def _print(labelled: Labelled, model: str, snapshot: int, as_json: bool) -> None
         return
     print(f"Snapshot {snapshot} by topic: {LABEL_NOTICE}, with {model}\n")
     print_table(["Topic", "Listings"], [*topics.items(), ("(unsure)", unsure)])
-    print(f"\n{total:,} listings; {labelled.new:,} texts were new to the model.")
+    new = counted(labelled.new, "text was", "texts were")
+    print(f"\n{counted(total, 'listing')}; {new} new to the model.")

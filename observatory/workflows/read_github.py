@@ -55,6 +55,7 @@ async def enrich_repositories(
     done = Enriched(total, left=len(due))
     api = RepositoryApi(client, CollectorSettings.load().github_token, seconds)
     announced, troubles = time.monotonic(), 0
+    progress(done)
     try:
         for before in due[:limit]:
             if time.monotonic() >= api.deadline:

@@ -8,7 +8,7 @@ import pytest
 
 from observatory.commands import audit, collect, enrich
 from observatory.demo.web import reply
-from observatory.workflows import audit_sites
+from observatory.workflows import after_cycle, audit_sites
 from observatory.workflows.label_listings import label_listings
 from prober.outcomes import Signal
 from scoring.audit.shapes import CATALOG_PATH
@@ -58,7 +58,7 @@ def database(web, environment, monkeypatch, tmp_path):
     for name, value in (environment | {f"OBSERVATORY_{k}": v for k, v in settings.items()}).items():
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
-    for module in (collect, enrich, audit_sites):
+    for module in (collect, after_cycle, audit_sites):
         monkeypatch.setattr(module, "polite_client", partial(module.polite_client, ports=web.ports))
     opened = open_database()
     yield opened

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
@@ -13,10 +14,12 @@ from census.collection import github_api
 from census.listing import Listing
 from observatory.commands import enrich as command
 from observatory.demo.web import hang, in_turn, redirect, reply, text
+from observatory.workflows import after_cycle
 from observatory.workflows.read_github import API_HOST, enrich_repositories
 from prober.client import open_client
 from prober.http.replies import Reply
 from scoring.quality import github
+from storage.locks import Lock, hold_lock
 from storage.repositories import Repository, all_repositories, facts_revision, save_repositories
 from tests.publish.support import store_census
 from tests.ranking.support import NOW, hosted, ranked
@@ -103,7 +106,8 @@ async def test_the_unread_come_first_then_the_oldest(sqlite, web, api, enrich, t
     done = await enrich(sqlite, {"do_not_list": tmp_path / "removed.txt"}, limit=2)
     assert asked(web) == ["o/new", "o/older"]
     assert (done.repositories, done.missing, done.left, done.stopped) == (4, 2, 1, None)
-    assert (await enrich(sqlite, seconds=0)).left == 2
+    (tmp_path / "removed.txt").write_text("other.test\n")
+    assert (await enrich(sqlite, {"do_not_list": tmp_path / "removed.txt"}, seconds=0)).left == 2
 
 
 async def test_an_interrupted_run_keeps_what_it_read(sqlite, web, api, enrich):
@@ -215,20 +219,44 @@ def test_a_value_of_the_wrong_shape_is_unknown(changed, fact, value):
     assert github.repository_facts(given, "o/r")[fact] == value
 
 
+def in_process(sqlite, web, environment, monkeypatch):
+    for name, value in (environment | {"OBSERVATORY_DATABASE_URL": str(sqlite.engine.url)}).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(sqlite.file.parent)
+    monkeypatch.setattr(
+        after_cycle, "polite_client", partial(after_cycle.polite_client, ports=web.ports)
+    )
+
+
 def test_the_command_remembers_a_rate_limit(sqlite, web, api, environment, monkeypatch, capsys):
     census_of(sqlite, "a", "b")
     reset = int(time.time()) + 3600
     api["/repos/o/a"] = answer({}, 404, x_ratelimit_remaining=0, x_ratelimit_reset=reset)
-    for name, value in (environment | {"OBSERVATORY_DATABASE_URL": str(sqlite.engine.url)}).items():
-        monkeypatch.setenv(name, value)
-    monkeypatch.chdir(sqlite.file.parent)
-    monkeypatch.setattr(command, "polite_client", partial(command.polite_client, ports=web.ports))
+    in_process(sqlite, web, environment, monkeypatch)
     command.enrich()
     assert "1 gone or private, 0 failed, 0 still fresh, 1 left" in capsys.readouterr().out
     command.enrich(as_json=True)
     printed = capsys.readouterr()
     assert (json.loads(printed.out)["left"], asked(web)) == (1, ["o/a"])
     assert "The next run goes on from here" in printed.err
+
+
+def test_the_command_gives_way_and_says_how_far_it_got(
+    sqlite, web, api, environment, monkeypatch, capsys
+):
+    census_of(sqlite, "a", "b")
+    in_process(sqlite, web, environment, monkeypatch)
+    with ExitStack() as another_command:
+
+        def ask_for_way(request):
+            another_command.enter_context(hold_lock(sqlite, Lock.WAITING))
+            hang(request)
+
+        api["/repos/o/b"] = ask_for_way
+        command.enrich(as_json=True)
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["missing"], printed["left"]) == (1, 1)
+    assert "another command" in printed["stopped"]
 
 
 def test_the_command_says_what_is_wrong(cli, sqlite):
