@@ -12,7 +12,8 @@ import pytest
 
 from census.listing import Listing, Source
 from common.errors import InputError, ObservatoryError
-from publish.web import folders
+from publish.sections.directory import compact
+from publish.web import folders, listings
 from publish.web.export import export_site
 from publish.web.folders import MANIFEST, replacing
 from storage.database import open_database
@@ -28,7 +29,7 @@ ADDRESS = "https://observatory.test/"
 def exported(tmp_path_factory):
     """A database with markup in every field that somebody else writes, and its export."""
     folder = tmp_path_factory.mktemp("export")
-    listings = [
+    listed = [
         Listing("https://a.test/?q=\"'><img src=x onerror=alert(1)>", *[HOSTILE] * 6),
         Listing("javascript:alert(1)", "Scripted"),
         Listing(FORMULA, FORMULA, id=FORMULA),
@@ -37,7 +38,7 @@ def exported(tmp_path_factory):
     ]
     source = Source(HOSTILE, "stale", "2026-09-01", 1, HOSTILE, licence=HOSTILE, credit=HOSTILE)
     with closing(open_database(f"sqlite:///{folder / 'observatory.db'}")) as database:
-        store_census(database, listings, sources=[source])
+        store_census(database, listed, sources=[source])
         withdraw(database, store_cycle(database), HOSTILE)
         store_cycle(database)
         store_cycle(database)
@@ -47,12 +48,36 @@ def exported(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def pages(exported):
-    files = exported[1].rglob("*.html")
-    return {str(file.relative_to(exported[1])): Markup(file.read_text()) for file in files}
+    return read_pages(exported[1])
+
+
+def read_pages(site):
+    return {str(file.relative_to(site)): Markup(file.read_text()) for file in site.rglob("*.html")}
 
 
 def test_every_link_is_relative_and_leads_somewhere(exported, pages):
     assert sum(name.startswith("listings/") for name in pages) == 124
+    check_links(exported[1], pages)
+
+
+def test_a_compact_export_has_every_listing_in_fewer_files(exported, pages, tmp_path, monkeypatch):
+    for module in (listings, compact):  # so that these few listings have to share
+        monkeypatch.setattr(module, "SHARED_PREFIX", 1)
+    export_site(exported[0], tmp_path / "site", publisher=publisher(), compact=True)
+    small = read_pages(tmp_path / "site")
+    check_links(tmp_path / "site", small)
+    shared = [page for name, page in small.items() if name.startswith("listings/")]
+    slugs = [x["id"] for page in shared for x in page.all("article") if x.get("class") == "shared"]
+    assert len(shared) <= 16
+    assert {f"listings/{x}.html" for x in slugs} == {x for x in pages if x.startswith("listings/")}
+    for page in shared:
+        ids = [attributes["id"] for _, attributes in page.elements if "id" in attributes]
+        assert len(ids) == len(set(ids))
+        assert not page.all("script")
+    assert any(HOSTILE in page.text for page in shared)
+
+
+def check_links(site, pages):
     for name, page in pages.items():
         for target in page.targets():
             if target.startswith(("https://", "http://", "mailto:")):
@@ -61,7 +86,7 @@ def test_every_link_is_relative_and_leads_somewhere(exported, pages):
             path = address.partition("?")[0] or posixpath.basename(name)
             file = posixpath.normpath(posixpath.join(posixpath.dirname(name), path))
             assert not file.startswith(("/", "..")), f"{name} links to {target}"
-            assert (exported[1] / file).is_file(), f"{name} links to {target}"
+            assert (site / file).is_file(), f"{name} links to {target}"
             if anchor:
                 assert anchor in {x.get("id") for _, x in pages[file].elements}, f"{name}: {target}"
 

@@ -11,6 +11,7 @@ from publish.sections.directory.catalog import catalog
 from publish.sections.directory.declared import section
 from publish.sections.listing import listing_page
 from publish.web.documents import Page
+from publish.web.histories import History, histories_of
 from publish.web.listings import SHARED_PREFIX
 from publish.web.parameters import Asked, Text
 from publish.web.rendering import render
@@ -30,12 +31,14 @@ def _files(site: Site) -> Iterator[dict[str, Any]]:
 
 @section.get("listings/{prefix}.html", Text("prefix"), exported=_files, served=False)
 def shared_page(site: Site, asked: Asked) -> Page:
-    catalog(site).ranked(site.listings.named(asked["slugs"]))  # all in one go
-    return Page("directory/shared.html", bodies=[(x, _body(site, x)) for x in asked["slugs"]])
+    entries = site.listings.named(asked["slugs"])
+    catalog(site).ranked(entries)  # all in one go
+    bodies = [(x, _body(site, x, history)) for x, history in histories_of(site, entries).items()]
+    return Page("directory/shared.html", bodies=bodies)
 
 
-def _body(site: Site, slug: str) -> Markup:
-    page = listing_page(site, {"slug": slug})
+def _body(site: Site, slug: str, history: History) -> Markup:
+    page = listing_page(site, {"slug": slug, "history": history})
     assert isinstance(page, Page)
     main = _MAIN.search(render(page, site, f"listings/{slug}.html").body.decode())
     assert main
