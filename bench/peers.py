@@ -1,4 +1,6 @@
-"""Checks per CPU-second, beside four other ways to check the same URLs."""
+"""Checks per CPU-second, beside five other ways to check the same URLs, and how hard each
+presses on an address that many hosts share.
+"""
 
 import asyncio
 import json
@@ -9,6 +11,7 @@ import subprocess
 import sys
 import time
 from argparse import Namespace
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -18,8 +21,9 @@ import aiohttp
 
 from bench import installing
 from bench.measuring import Usage, cpu_so_far, print_table, print_target, require
+from bench.names import SHARED
 from bench.subject import Observatory
-from bench.web import BenchWeb, one_url_each, status_of
+from bench.web import BenchWeb, one_url_each, status_of, url_of
 from tests.services import free_port, wait_until
 
 CONTENDERS = Path(__file__).parent / "contenders"
@@ -46,6 +50,10 @@ def observatory(web: BenchWeb, urls: Path) -> Run:
 
 def bare_loop(web: BenchWeb, urls: Path) -> Run:
     return _printed(web.start(sys.executable, CONTENDERS / "bare_loop.py", urls).finish())
+
+
+def plain_protocol(web: BenchWeb, urls: Path) -> Run:
+    return _printed(web.start(sys.executable, CONTENDERS / "plain_protocol.py", urls).finish())
 
 
 def scrapy(web: BenchWeb, urls: Path) -> Run:
@@ -119,6 +127,7 @@ def _contenders() -> list[Contender]:
     return [
         Contender("Agent Observatory", observatory, True, ""),
         Contender("Bare aiohttp loop", bare_loop, True, "rules, pacing, signatures, storage"),
+        Contender("Plain asyncio Protocol", plain_protocol, True, "rules, signatures, storage"),
         Contender(f"Scrapy {versions[0]}", scrapy, True, "signatures, storage"),
         Contender(f"lychee {versions[1]}", lychee, False, most),
         Contender(f"blackbox_exporter {versions[2]}", blackbox_exporter, False, most),
@@ -137,6 +146,19 @@ def _checked_run(contender: Contender, web: BenchWeb, file: Path, urls: list[str
     due = Counter({False: len(urls), True: len(urls) * contender.reads_robots})
     require(asked == due, f"{contender.name} asked {asked[False]} pages, {asked[True]} robots.txt")
     return run._replace(statuses={})
+
+
+def _busiest_second(contender: Contender, web: BenchWeb, hosts: int) -> int:
+    """The most requests that one address sees in a second, when these hosts all share it.
+
+    nginx logs a request as it ends, to the millisecond, so a busy one can bunch a few.
+    """
+    urls = [url_of(f"shared-{number}", 0) for number in range(hosts)]
+    file = web.folder / "shared.txt"
+    file.write_text("\n".join(urls))
+    _checked_run(contender, web, file, urls)
+    times = sorted(hit.at for hit in web.hits() if hit.address == SHARED)
+    return max(number - bisect_right(times, at - 0.998) + 1 for number, at in enumerate(times))
 
 
 def measure(web: BenchWeb, options: Namespace) -> None:
@@ -169,5 +191,12 @@ def measure(web: BenchWeb, options: Namespace) -> None:
             for each, done in runs.items()
         ),
     )
-    print_target("Ours over Scrapy's", median[observatory] / median[scrapy], least=4)
-    print_target("Ours over the bare loop's", median[observatory] / median[bare_loop], least=0.75)
+    print_target("Ours over Scrapy's", median[observatory] / median[scrapy], least=5.5)
+    print_target("Ours over the bare loop's", median[observatory] / median[bare_loop], least=1)
+
+    sharing = 30 if options.quick else 300
+    print_table(
+        f"One address, shared by {sharing} hosts",
+        ("Contender", "Most requests in a second"),
+        ((each.name, _busiest_second(each, web, sharing)) for each in runs),
+    )

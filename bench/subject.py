@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from bench.measuring import Process, Usage, require
+from bench.names import NETWORK
 from bench.web import BenchWeb, status_of, url_of
 from tests.services import Postgres, Redis
 
@@ -35,7 +36,7 @@ class Observatory:
         self.folder = Path(tempfile.mkdtemp(dir=web.folder))
         self.settings = {
             "contact": "https://bench.test/",
-            "allow_networks": "127.0.0.1/32",
+            "allow_networks": NETWORK,
             "database_url": f"sqlite:///{self.folder}/observatory.db",
             **settings,
         }

@@ -1,4 +1,7 @@
-"""nginx as the web. A URL's first path segment is the status that it gets."""
+"""nginx as the web. A URL's first path segment is the status that it gets.
+
+It listens on every address of the benchmark's own namespace, which has only loopback.
+"""
 
 import socket
 import ssl
@@ -30,11 +33,12 @@ events { worker_connections 16000; }
 http {
     client_body_temp_path tmp; proxy_temp_path tmp; fastcgi_temp_path tmp;
     uwsgi_temp_path tmp; scgi_temp_path tmp;
-    log_format brief '$msec $host $uri $ssl_protocol/$ssl_curve/$ssl_cipher $http_user_agent';
+    log_format brief '$msec $server_addr $host $uri '
+        '$ssl_protocol/$ssl_curve/$ssl_cipher $http_user_agent';
     access_log access.log brief;
     default_type text/html;
     server {
-        listen 127.0.0.1:443 ssl backlog=4096;
+        listen 443 ssl backlog=4096;
         ssl_certificate server.pem;
         ssl_certificate_key server.pem;
         ssl_protocols TLSv1.3;
@@ -53,6 +57,7 @@ http {
 
 class Hit(NamedTuple):
     at: float
+    address: str
     host: str
     path: str
     tls: str
@@ -117,7 +122,7 @@ class BenchWeb(ExitStack):
         with self._log.open() as lines:
             for line in lines:
                 if line.endswith("\n"):
-                    at, *rest = line[:-1].split(" ", 4)
+                    at, *rest = line[:-1].split(" ", 5)
                     yield Hit(float(at), *rest)
 
     def _write_files(self) -> None:

@@ -26,6 +26,7 @@ _ORIGINS_KEPT: Final = 2000
 # Hosting platforms serve one short file on thousands of hosts.
 _SHORT: Final = 2048
 _parse_short: Final = lru_cache(maxsize=256)(Rules.parse)
+_LONG: Final = 32 * 1024  # read in a thread, since the event loop keeps every host's time
 _NEVER_RULES: Final = ("html", "json", "event-stream")
 
 
@@ -41,17 +42,25 @@ def judge(reply: Reply) -> Rules | Failure | None:
     ):
         return Failure(reply.url, verdict.reason, verdict.detail, reply.seconds, status)
     if 200 <= status < 300:
+        encoding = reply.headers.get("content-encoding", "").lower()
+        if encoding in NEVER_ASKED_FOR and reply.body:
+            return _unavailable(reply, f"robots.txt is in {encoding}, which we did not ask for")
         kind = reply.headers.get("content-type", "").lower()
         if reply.complete or len(reply.body) >= MAX_BYTES or any(x in kind for x in _NEVER_RULES):
             return (_parse_short if len(reply.body) < _SHORT else Rules.parse)(reply.body)
-        if (encoding := reply.headers.get("content-encoding", "").lower()) in NEVER_ASKED_FOR:
-            return _unavailable(reply, f"robots.txt is in {encoding}, which we did not ask for")
         return _unavailable(reply, "robots.txt was cut short, and the rest may forbid us")
     if 300 <= status < 400:
         return None
     if 400 <= status < 500 or verdict.reason is Reason.FORBIDDEN:
         return ALLOW_ALL
     return _unavailable(reply, f"robots.txt answered {status}")
+
+
+def _prepared(reply: Reply) -> Rules | Failure | None:
+    found = judge(reply)
+    if isinstance(found, Rules):
+        _ = found.matcher
+    return found
 
 
 class RobotsFiles:
@@ -90,7 +99,8 @@ class RobotsFiles:
             return reply
         asked = {host_of(request.url)}
         for redirects_left in range(MAX_REDIRECTS, -1, -1):
-            if found := judge(reply):
+            is_long = len(reply.body) > _LONG
+            if found := await asyncio.to_thread(_prepared, reply) if is_long else judge(reply):
                 if reply.url != request.url and reply.url == robots_url(origin_of(reply.url)):
                     await self._keep(origin_of(reply.url), found)
                 return found
@@ -134,7 +144,9 @@ class RobotsFiles:
 
 def refusal(rules: Rules, url: str, max_wait: float) -> Failure | None:
     """Why these rules keep us from asking for this URL, if they do."""
-    if not rules.allows(url):
+    if (allowed := rules.decide(url)) is None:
+        return Failure(url, Reason.ROBOTS_UNAVAILABLE, "robots.txt has too many wildcards to apply")
+    if not allowed:
         return Failure(url, Reason.ROBOTS_DISALLOWED)
     if rules.crawl_delay and rules.crawl_delay > max_wait:
         return Failure(url, Reason.HOST_BACKOFF, f"Crawl-delay is {rules.crawl_delay:g} s")

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Final
-from urllib.parse import quote_from_bytes
+from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from protego import Protego
 
@@ -32,6 +32,9 @@ _LINE: Final = re.compile(
 )
 _PRODUCT: Final = re.compile(rb"(?:^|,)\s*+(\*(?![^\s,])|[a-z_-]++)")
 _SECONDS: Final = re.compile(rb"\+?(\d++(\.\d*+)?|\.\d++)(e[+-]?\d++)?", re.IGNORECASE)
+_WORD: Final = re.compile(r"%[0-9a-f]{0,2}|([0-9a-z]+)")
+_MOST_WILDCARDS: Final = 4000
+_MOST_SIEVED: Final = 500
 _PRINTABLE: Final = bytes(range(0x21, 0x7F))
 
 
@@ -58,11 +61,47 @@ class Rules:
         return cls("\n".join(["User-agent:*", *lines, ""]), group.delay or None)
 
     def allows(self, url: str) -> bool:
-        return not self.text or self._matcher.can_fetch(url, ROBOTS_TOKEN)
+        return bool(self.decide(url))
+
+    def decide(self, url: str) -> bool | None:
+        """Whether the URL may be asked for; None if finding out would cost too much."""
+        if not self.text:
+            return True
+        matcher = self.matcher.for_url(url) if isinstance(self.matcher, _Sieve) else self.matcher
+        return None if matcher is None else matcher.can_fetch(url, ROBOTS_TOKEN)
 
     @cached_property
-    def _matcher(self) -> Protego:
+    def matcher(self) -> "Protego | _Sieve":
+        """Slow to make for a long file, so a caller may want it made in a thread."""
+        if self.text.count("*") + self.text.count("$") > _MOST_WILDCARDS:
+            return _Sieve(self.text)
         return Protego.parse(self.text)
+
+
+class _Sieve:
+    """For a file with too many wildcards to try on every URL.
+
+    A rule can match only a URL that holds each of its words, so Protego is given those rules alone.
+    """
+
+    def __init__(self, text: str) -> None:
+        self._rules = [(line, _words(line)) for line in text.splitlines()[1:]]
+        self._words = {word for _, words in self._rules for word in words}
+
+    def for_url(self, url: str) -> Protego | None:
+        octets = unquote_to_bytes(url)
+        spellings = f"{url} {octets.decode('latin-1')} {quote_from_bytes(octets)}".lower()
+        present = {word for word in self._words if word in spellings}
+        lines = [line for line, words in self._rules if present.issuperset(words)]
+        text = "\n".join(["User-agent:*", *lines])
+        is_cheap = len(lines) <= _MOST_SIEVED and text.count("*") <= _MOST_WILDCARDS
+        return Protego.parse(text) if is_cheap else None
+
+
+def _words(line: str) -> tuple[str, ...]:
+    """Less escapes, which have other spellings, and an index page, which stands for its folder."""
+    path = line.partition(":")[2].lower().removesuffix("index.html")
+    return tuple({*_WORD.findall(path)} - {""})
 
 
 ALLOW_ALL: Final = Rules()

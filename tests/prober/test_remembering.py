@@ -135,7 +135,7 @@ async def test_a_gate_that_lets_a_request_through_early_raises_the_alarm(web, se
 
 
 async def test_robots_txt_in_an_encoding_that_we_did_not_ask_for(web, settings):
-    headers = {"Content-Type": "text/plain", "Content-Encoding": "br"}
+    headers = {"Content-Encoding": "br"}
     web.add("a.test", robots=reply(200, "x", headers))
     async with open_client(settings, ports=web.ports) as client:
         failure = await client.fetch("http://a.test/")

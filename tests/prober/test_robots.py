@@ -1,9 +1,10 @@
 import re
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from prober.robots.fetch import refusal
 from prober.robots.rules import ALLOW_ALL, MAX_BYTES, MAX_CRAWL_DELAY, Rules
 
 ANY = "User-agent: *\n"
@@ -119,6 +120,27 @@ def test_patterns_that_would_stall_a_backtracking_matcher():
     rules = parse(ANY + "".join(f"Disallow: /{'*a' * stars}*b$\n" for stars in range(1, 300)))
     assert rules.allows("https://a.test/" + "a" * 7000)
     assert not rules.allows("https://a.test/" + "a" * 7000 + "b")
+
+
+FILLER = "".join(f"Disallow: /*{number}*zq*\n" for number in range(1500))
+PIECES = ["a", "B", "/", "%41", "%2f", "%20", "20", "%C3%A9", "index.html", "?"]
+
+
+@given(
+    st.lists(st.tuples(st.lists(st.sampled_from([*PIECES, "*", "$"]), max_size=4), st.booleans())),
+    st.lists(st.sampled_from(PIECES), max_size=5),
+)
+@settings(max_examples=30)
+def test_thousands_of_wildcards_that_do_not_match_change_no_answer(rules, path):
+    body = "".join(f"{'Allow' if ok else 'Disallow'}: /{''.join(rule)}\n" for rule, ok in rules)
+    url = f"https://a.test/{''.join(path)}"
+    assert parse(ANY + body + FILLER).decide(url) == parse(ANY + body).decide(url)
+
+
+def test_a_url_that_thousands_of_wildcards_may_match_is_not_asked():
+    rules = parse(ANY + "".join(f"Allow: /{'*q' * stars}\n" for stars in range(1, 100)) + DENY)
+    assert refusal(rules, "https://b.test/q", 900).reason == "robots_unavailable"
+    assert refusal(rules, "https://b.test/b", 900) is None
 
 
 STARTS = [b"User-agent: *", US.strip().encode(), b"Allow:", b"Disallow: /", b"Crawl-delay: 1", b""]

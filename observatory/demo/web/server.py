@@ -34,6 +34,7 @@ class Web:
         sites: Mapping[str, Site] | None = None,
         *,
         certify: Callable[[str], ssl.SSLContext] | None = None,
+        listen_on: str = LOOPBACK,  # anything else is for a network namespace with its own DNS
     ) -> None:
         self.sites = dict(sites or {})
         self.default: Site | None = None  # serves every other name; with None, they do not exist
@@ -45,7 +46,7 @@ class Web:
         self.log: list[Request] = []
         self.lookups: list[tuple[float, str]] = []  # when, and the name
         self.ports: dict[int, int] = {}  # from 80 and 443 to the ports that stand in for them
-        self._certify = certify
+        self._certify, self._listen_on = certify, listen_on
         self._open: dict[socket.socket, threading.Thread] = {}
         self._connection_numbers = itertools.count(1)
         self._contexts: dict[int, ssl.SSLContext | None] = {}  # by real port
@@ -108,11 +109,11 @@ class Web:
         dns.bind((LOOPBACK, 0))
         self._dns_port = dns.getsockname()[1]
         self._selector.register(dns, selectors.EVENT_READ, partial(self._answer_lookup, dns))
-        self.ports[80] = self._listen(None)
+        self.ports[80] = self._listen(None, self._listen_on)
         if self._certify:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.sni_callback = self._choose_certificate
-            self.ports[443] = self._listen(context)
+            self.ports[443] = self._listen(context, self._listen_on)
         self._stop, stopped = socket.socketpair()
         self._selector.register(stopped, selectors.EVENT_READ, None)
         self._listening = threading.Thread(target=self._dispatch, daemon=True)
@@ -147,9 +148,7 @@ class Web:
             self._addresses[host] = address
         return self._addresses[host]
 
-    def _listen(
-        self, context: ssl.SSLContext | None, address: str = LOOPBACK, port: int = 0
-    ) -> int:
+    def _listen(self, context: ssl.SSLContext | None, address: str, port: int = 0) -> int:
         listener = socket.create_server((address, port), backlog=1024)
         listener.setblocking(False)
         stamp_arrivals(listener)
