@@ -109,13 +109,14 @@ def _print_slowed(rows: Iterable[dict[str, Any]]) -> None:
 
 
 async def _forgive_in_fleet(redis_url: str, timeout: float, hosts: Iterable[str]) -> None:
-    from common.redis import open_redis
+    from common.redis import RedisAway, open_redis
     from prober.pacing.redis_gate import RedisGate
 
     async with open_redis(redis_url) as redis:
         gate = RedisGate(redis, timeout)
         for name in hosts:
-            await gate.forgive(name)
+            if not await gate.forgive(name):
+                raise RedisAway("Redis went away before the backoff was cleared; try again")
 
 
 def _is_under(name: str, domain: str) -> bool:

@@ -24,6 +24,7 @@ from common.words import counted
 from observatory.runtime.settings import faulty_settings, unknown_settings
 from observatory.workflows.import_census import is_url
 from prober.do_not_list import DoNotList, do_not_list_fault
+from prober.http.tls import require_authorities
 from prober.settings import ProberSettings
 from publish.figures.health import read_health
 from publish.web.folders import check_replaceable
@@ -162,6 +163,11 @@ def _workers() -> Verdicts:
         yield Level.WARNING, "none is alive, so a cycle would wait; start `observatory worker`"
 
 
+def _certificates() -> Verdicts:
+    require_authorities()
+    yield Level.OK, "certificate authorities are installed"
+
+
 def _clock() -> Verdicts:
     advice = "keep every machine's clock set by NTP"
     ahead = dict(_other_clocks())
@@ -254,6 +260,7 @@ _CHECKS: Final[dict[str, Callable[[], Verdicts]]] = {
     "database": _database,
     "redis": _redis,
     "workers": _workers,
+    "certificates": _certificates,
     "clock": _clock,
     "export": _export_folder,
     "disk": _disk,

@@ -33,7 +33,7 @@ def test_a_sound_setup_passes_and_its_census_is_not_fetched(here, stored, web, e
     here.set(**{name.removeprefix("OBSERVATORY_"): value for name, value in environment.items()})
     here.set(census=web.url("census.test"), export_dir="www/site")
     assert troubles(here, 0) == {}
-    assert len([x for x in here("doctor").stdout.splitlines() if x.startswith("ok ")]) == 9
+    assert len([x for x in here("doctor").stdout.splitlines() if x.startswith("ok ")]) == 10
     assert web.requests() == []
 
 
@@ -55,6 +55,7 @@ def test_every_fault_is_reported_in_one_run(here, tmp_path, monkeypatch, disk):
         "database": "OBSERVATORY_DATABASE_URL",
         "redis": "OBSERVATORY_REDIS_URL",
         "workers": "until Redis is back",
+        "certificates": "SSL_CERT_FILE",
         "export": "no earlier export",
         "disk": "only 0.1 GB",
     }
