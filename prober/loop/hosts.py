@@ -174,7 +174,8 @@ class Probing:
             )
 
         share, outages = FIRST_SETTLED, self._outages
-        if first and first.via is Via.PAGE:  # they were read in this cycle, if perhaps not here
+        # They were read in this cycle. But where we were refused, that may have hidden them.
+        if first and first.via is Via.PAGE and first.status is None:
             found = await self._try(origin.name, robots.of(origin.name, retry=True))
         else:
             found = await fetch(fresh=first is not None)
