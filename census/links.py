@@ -10,7 +10,7 @@ _PICTOGRAPHS: Final = "\u2190-\u2bff\U0001f000-\U0001faff"
 _START: Final = re.compile(r"(?:git\+)?https?://", re.IGNORECASE)
 _END: Final = re.compile(
     r'[\s"`]|<(?!(?!(?:br|p|a|b|i)>)[\w.-]{1,60}>)|\]\('
-    r"|[,;|](?=https?://|www\.)"
+    r"|[,;|](?=https?://|www\.)|(?<=[a-z\d])(?=https?://)"
     # Such a mark can be part of a Chinese or Japanese title, but not of what is typed in ASCII.
     rf"|(?<=[\x00-\x7f])[{_WIDE_MARKS}]|(?<=[\w.])[{_PICTOGRAPHS}]|[{_WIDE_MARKS}](?=https?://)",
     re.IGNORECASE,
@@ -20,7 +20,7 @@ _BRACKET: Final = re.compile(f"[{re.escape(''.join([*_OPENERS, *_OPENERS.values(
 _STRAY: Final = re.compile(rf"[.,;:!'*|\\{_WIDE_MARKS}]")
 _LONGEST: Final = 8200  # a little over what can be requested
 
-_PLAIN: Final = re.compile(r"https?://[\w./:@%#?=&~+-]*[\w/=]", re.ASCII)
+_PLAIN: Final = re.compile(r"https?://(?!.*://)[\w./:@%#?=&~+-]*[\w/=]", re.ASCII)
 _HOST: Final = r"(?:[\w{}-]{1,63}\.){1,9}[a-z][a-z0-9-]{1,23}(?::\d+)?"
 LOOKS_LIKE_URL: Final = re.compile(
     rf"[a-z][a-z0-9+.-]{{0,20}}://\S*|{_HOST}([/?#]\S*)?"
@@ -66,6 +66,8 @@ def listed_urls(value: str, *, typed: bool = True) -> list[str]:
     url, rest = text[start:end], text[end:]
     if rest == "." and not typed:
         return [url + rest]
+    if "/" not in url and re.match(r"[\s,;]+[A-Za-z]", rest):  # words, as in `Node.js server`
+        return [text]
     has_path = re.search(r"[^/]/.*[^/]$|\?", url)
     if has_path and re.fullmatch(r"( [\w%()-]+)* [\w%()-]+[/=.]\w\S*", rest):  # `/My File.pdf`
         return [url + rest]
@@ -93,7 +95,7 @@ def _with_bare_ones(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _end_of(text: str, start: int) -> int:
-    stop = _END.search(text, start, start + _LONGEST)
+    stop = _END.search(text, start + 1, start + _LONGEST)
     end = stop.start() if stop else min(len(text), start + _LONGEST)
     opened: list[str] = []
     paired = start

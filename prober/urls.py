@@ -36,7 +36,7 @@ _TUNNEL: Final = re.compile(
 )
 # Two URLs run together, one that was cut for display, and one that took a sentence's end with it.
 _MISTYPED: Final = re.compile(
-    r"[\s,;|\u3001\u3002\uff0c\uff1b]https?://|(?:\.\.\.|[\u2026\u3001\u3002\uff0c\uff1b])$"
+    r"[a-z\d\s,;|\u3001\u3002\uff0c\uff1b]https?://|(?:\.\.\.|[\u2026\u3001\u3002\uff0c\uff1b])$"
 )
 _SCHEME: Final = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+([/?#]|$))", re.IGNORECASE)
 _PARTS: Final = re.compile(r"([^:]+)://(?:[^/?#]*@)?(\[[^\]]+\]|[^/?#:]*)(:\d+)?([^?#]*)(\?[^#]*)?")

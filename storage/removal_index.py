@@ -9,7 +9,7 @@ from hashlib import blake2b
 from itertools import islice
 from typing import Final
 
-from sqlalchemy import Column, Connection, Table, Text, bindparam, select
+from sqlalchemy import Column, Connection, Table, Text, or_, select
 
 from prober.do_not_list import DoNotList, host_and_key
 from prober.outcomes import Reason
@@ -26,9 +26,7 @@ removal_index: Final = Table(
     sqlite_with_rowid=False,
 )
 _BATCH: Final = 5000
-_IN_RANGE: Final = select(removal_index.c.slug).where(
-    removal_index.c.key >= bindparam("first"), removal_index.c.key < bindparam("end")
-)
+_RANGES: Final = 100  # in one query
 
 
 def keys_of_listing(name: str | None, parsed: Mapping[str | None, Url | Reason | None]) -> set[str]:
@@ -57,13 +55,13 @@ def index_stored_listings(connection: Connection) -> None:
 
 def nominated_slugs(connection: Connection, do_not_list: DoNotList) -> Iterator[str]:
     """Of any snapshot, some of them twice."""
-    for host in map(_reversed, do_not_list.hosts):
-        yield from connection.scalars(_IN_RANGE, {"first": host, "end": f"{host[:-1]}/"})
+    key, hosts = removal_index.c.key, map(_reversed, do_not_list.hosts)
+    while some := list(islice(hosts, _RANGES)):
+        ranges = ((key >= host) & (key < f"{host[:-1]}/") for host in some)
+        yield from connection.scalars(select(removal_index.c.slug).where(or_(*ranges)))
     hashes = map(_hashed, do_not_list.names | do_not_list.keys)
     while some := list(islice(hashes, _BATCH)):
-        yield from connection.scalars(
-            select(removal_index.c.slug).where(removal_index.c.key.in_(some))
-        )
+        yield from connection.scalars(select(removal_index.c.slug).where(key.in_(some)))
 
 
 def _reversed(host: str) -> str:

@@ -50,7 +50,7 @@ class SnapshotRows:
     def __init__(self, connection: Connection, snapshot_id: int, allowed: Networks) -> None:
         self._connection, self._snapshot_id, self._allowed = connection, snapshot_id, allowed
         self._position = 0
-        self._repeats: dict[str, int] = {}
+        self._repeats: dict[int, int] = {}  # by slug, which takes less memory as a number
         self._rules: dict[int, int] = {}  # ring: the strongest so far
         self._kinds: Counter[str] = Counter()
         self._uncheckable: Counter[str] = Counter()
@@ -105,7 +105,8 @@ class SnapshotRows:
 
     def _slug(self, listing: Listing, url: Url | None) -> str:
         slug = slug_of(listing, url)
-        repeat = self._repeats[slug] = self._repeats.get(slug, -1) + 1
+        number = int(slug, 16)
+        repeat = self._repeats[number] = self._repeats.get(number, -1) + 1
         return slug_of(listing, url, repeat) if repeat else slug
 
     def _placed(

@@ -52,7 +52,7 @@ class JsonRecords:
     def _first_object(self) -> Iterator[object]:
         """The whole census, or the first line of JSON Lines: only its keys can tell."""
         members: dict[str, object] = {}
-        is_census = is_page = False
+        is_census = is_page = has_servers = False
         for _ in self._items("}"):
             if self._peek() != '"':
                 raise self._fault("expected a key in double quotes")
@@ -63,29 +63,34 @@ class JsonRecords:
             if plain(key) == "listings" and self._peek() == "[":
                 if is_census:
                     raise self._fault('"listings" appears twice')
+                if has_servers:
+                    raise self._fault('it has both "servers" and "listings": remove one')
                 is_census = True
                 yield from self._array()
             elif (
                 key == "servers" and not is_census and "url" not in members and self._peek() == "["
             ):
                 is_page = True
-                yield from self._array()
+                for entry in self._array():
+                    if isinstance(entry, dict):
+                        has_servers = True
+                        yield entry
             elif len(members) < 1000 or plain(key) in _ABOUT:
                 members[key] = self._value()
             else:
                 raise self._fault('expected the listings in an array named "listings"')
         about = {_ABOUT[plain(k)]: value for k, value in members.items() if plain(k) in _ABOUT}
-        fields = {field_of(key) for key in members}
+        has_url = any(field_of(key) in ("url", "addresses") for key in members)
         if is_census:
             self.about = about
             if self._peek():
                 raise self._fault("more text follows the end of the census")
         elif is_page:
             self.about = about | {"metadata": None if self._peek() else members.get("metadata")}
-        elif "url" not in fields and not self._peek() and not registry_entry(members):
+        elif not has_url and not self._peek() and not registry_entry(members):
             found = ", ".join(repr(key[:40]) for key in list(members)[:8]) or "none"
             raise Unreadable(f'it has no "listings" array (its keys: {found})')
-        elif "url" not in fields and about:
+        elif not has_url and about:
             self.about = about
         else:
             self._count += 1

@@ -89,4 +89,5 @@ def _role_by_shape(listed: str) -> Role:
 
 def _first_text(fields: Mapping[str, Any]) -> object:
     """What stands where a URL should, so that the listing is counted as invalid, not as blank."""
-    return next((x for role in _ROLES for x in fields.get(role, ()) if isinstance(x, str)), None)
+    texts = (x for role in _ROLES for x in fields.get(role, ()) if isinstance(x, str))
+    return next((x for x in texts if not _NO_ADDRESS.fullmatch(x[:20])), None)

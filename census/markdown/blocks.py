@@ -18,7 +18,9 @@ _STRUCTURE: Final = re.compile(
     r"|<summary\b[^<>]{0,300}>(.{0,600}?)</summary>|<(/?)details\b",
     re.IGNORECASE | re.DOTALL,
 )
-TABLE_RULE: Final = re.compile(r"(?=[^|]*+\|)(?=[^-]*+-)[-|:\s]++")
+# Markdown sees no link here, and reading a bare URL would stop at the space.
+_SPACED_TARGET: Final = re.compile(r"\]\((https?://[^()<>\s]++ [^()<>\n]{1,300})\)")
+_TABLE_RULE: Final = re.compile(r"(?=[^|]*+\|)(?=[^-]*+-)[-|:\s]++")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,8 @@ class Document:
         pieces = self._parsed(source)
         if "://" not in source or any(piece.link is not None for piece in pieces):
             return pieces
+        if (mended := _SPACED_TARGET.sub(r"](<\1>)", source)) != source:
+            return self._parsed(mended)
         shown = "".join(piece.text for piece in pieces)
         for start, end in urls_in(source):
             url = re.sub(r"\\(?=[_*~#()])", "", source[start:end])
@@ -81,7 +85,7 @@ def cells_of(row: str) -> list[str]:
 
 def _paragraph(content: str, is_bullet: bool) -> Iterator[Block]:
     lines = content.split("\n")
-    rules = {i for i, line in enumerate(lines) if i and TABLE_RULE.fullmatch(line)}
+    rules = {i for i, line in enumerate(lines) if i and _TABLE_RULE.fullmatch(line)}
     table = min(rules, default=len(lines) + 1) - 1
     if is_bullet and table:
         yield Block("bullet", "\n".join(lines[:table]))

@@ -18,6 +18,7 @@ from census.markdown.inline import (
     without_marks,
 )
 from census.markdown.sections import Sections
+from prober.do_not_list import host_and_key
 
 _WEB_URL: Final = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)
 _MAY_LINK: Final = re.compile(r"://|\]")
@@ -51,6 +52,7 @@ class Entry:
 class Survey:
     entries: list[Entry] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # by the title of a skipped section
+    profiles: int = 0  # would be entries, but lead to the page of a person or an organisation
     other_links: int = 0  # lines that have one, and are neither an entry nor part of one
 
 
@@ -76,6 +78,9 @@ def survey(document: Document, kind: str | None) -> Survey:
     for item in _walk(document, kind):
         if item is None:
             result.other_links += 1
+        elif item.kind != "heading" and is_profile(item.entry.url):
+            is_listed = item.kind != "other" and not (item.skipped_title or item.in_linked_heading)
+            result.profiles += is_listed
         elif item.skipped_title is None:
             found.append(item)
         elif item.kind != "other" and not item.in_linked_heading:
@@ -145,8 +150,6 @@ def _walk(document: Document, kind: str | None) -> Iterator[_Found | None]:
             if block.kind == "bullet" or _leads_with_link(pieces):
                 entry = _from_line(pieces, sections)
         is_heading = block.kind in ("heading", "summary")
-        if entry and is_profile(entry.url) and not is_heading:
-            entry = None
         for piece in pieces:
             sections.note_link(piece.link or "", piece.text)
         if entry:
@@ -202,7 +205,10 @@ def _from_line(pieces: Sequence[Piece], sections: Sections) -> Entry | None:
             return None
         rest = " ".join([*told, rest.lstrip(")].,; \u3002\uff0c")]).replace("  ", " ")
     marks, description = marks_and_description(rest)
-    return _entry(name, pieces[at].link, description, before + marks, sections.category, sections)
+    entry = _entry(name, pieces[at].link, description, before + marks, sections.category, sections)
+    if entry and pieces[at].bare and name == pieces[at].text:
+        return replace(entry, name=host_and_key(name)[1].partition("?")[0])
+    return entry
 
 
 def _from_row(row: Sequence[tuple[str, list[Piece]]], sections: Sections) -> Entry | None:

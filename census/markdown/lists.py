@@ -53,6 +53,8 @@ def read_list(markdown: str) -> tuple[list[Entry], list[str]]:
         titles = ", ".join(repr(title[:40]) for title, _ in found.left_out.most_common(5))
         links = counted(sum(found.left_out.values()), "link")
         notes.append(f"left out {links} under headings that list something else: {titles}")
+    if found.profiles:
+        notes.append(f"left out {counted(found.profiles, 'link')} to a profile, not a project")
     if len(found.entries) < found.other_links:
         notes.append(
             f"few of its links were taken: {counted(len(found.entries), 'entry', 'entries')}, "

@@ -93,7 +93,7 @@ def test_bad_addresses_are_skipped_and_counted_and_the_rest_scrubbed(read):
 @pytest.mark.parametrize(
     "cell",
     [
-        *(f"{A}{x}{B}" for x in (" ", ",", ", ", ";", "|", " / ", " and ", "<br>", "\t")),
+        *(f"{A}{x}{B}" for x in ("", " ", ",", ", ", ";", "|", " / ", " and ", "<br>", "\t")),
         *(f"{A}{x}{B}" for x in "\uff0c\u3001\uff1b\u3000\u00a0"),
         *(f"{A} (old), {B} (new)", f"[one]({A}) [https://b.test/pa…]({B})", f"<{A}> <{B}>"),
         *("a.test/page b.test/page", "a.test/page,b.test/page", f"{A}, b.test/page"),
@@ -145,6 +145,10 @@ def test_a_url_whose_end_cannot_be_told_is_uncheckable_and_still_removable(read,
 def test_what_is_part_of_a_url_stays(read, url):
     quoted = url.replace('"', '""')
     assert read(f'name,url\nx,"{quoted}"\n').listings == [Listing(url, "x")]
+
+
+def test_words_are_not_taken_for_a_host(read):
+    assert requested(read(f"name,url\nx,Node.js server\ny,{A}\n")) == {A}
 
 
 def test_an_unquoted_remark_is_not_joined_to_the_url(read):

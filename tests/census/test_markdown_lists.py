@@ -62,6 +62,14 @@ def test_it_says_what_it_left_out(read):
     assert "1 link under headings that list something else: 'Clients'" in warning
 
 
+def test_odd_entries_keep_their_address_or_are_counted(read):
+    text = f"- [A](https://a.test/my page)\n- {B}\n- [Acme](https://github.com/acme) - Servers\n"
+    assert read(text) == (
+        [("A", "https://a.test/my page", None), ("b.test/page", B, None)],
+        ["left out 1 link to a profile, not a project"],
+    )
+
+
 def test_a_list_of_clients_keeps_its_clients_but_not_its_sponsors(read):
     assert read(f"## Sponsors\n- [S](https://s.test/)\n## Clients\n{BULLETS}")[0] == BOTH
 
