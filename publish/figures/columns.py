@@ -33,7 +33,7 @@ def names(columns: Iterable[Column]) -> tuple[str, ...]:
 def _fields(document: type, *wanted: str) -> Iterator[Column]:
     """Fields of a JSON document as columns, with the descriptions that they have there."""
     properties = schema_components([document])[1][document.__name__]["properties"]
-    for name in wanted or properties:
+    for name in wanted or document.__annotations__:
         field = properties[name]
         given = next((x for x in field.get("anyOf", ()) if x["type"] != "null"), field)
         values = f" One of: {', '.join(given['enum'])}." if "enum" in given else ""

@@ -60,6 +60,7 @@ FILTERS: Final = (
 )
 COUNT_FIELDS: Final = columns.names(columns.COUNTS)
 LISTING_FIELDS: Final = columns.names(columns.LISTINGS)
+_LONGEST_OF_MANY: Final = 1000  # so that a hundred URLs fit in the server's request line
 NOT_YET_SAMPLED: Final = "not_yet_sampled"
 
 
@@ -164,7 +165,10 @@ def history(site: Site, asked: Asked) -> Document:
 @section.get(
     "api/v1/lookup",
     Repeated(
-        "url", "In any spelling. Give it once for each URL.", longest=MAX_URL_LENGTH, required=True
+        "url",
+        "In any spelling. Give it once for each URL.",
+        longest=_LONGEST_OF_MANY,
+        required=True,
     ),
     exported=False,
     api=operation("The latest check of each of up to 100 URLs", ref("Lookup")),

@@ -89,6 +89,21 @@ async def test_every_csv_has_the_columns_that_are_described(sqlite, measure):
             assert "url" not in columns or rows[0]["url_id"]
 
 
+def test_released_columns_keep_their_places():
+    shares = ("responded", "bot_filtered", "no_response", "resolves")
+    released = {
+        "results.csv": "url class outcome reason status via checked_at duration_ms detail "
+        "rows_withheld url_id vantage signal location state",
+        "listings.csv": "id url name source kind slug class outcome reason status checked_at cycle "
+        "rows_withheld url_id",
+        "counts.csv": "cycle started_at finished_at snapshot_date class headline population "
+        "sampled checked responded bot_filtered no_response not_checked resolves via_robots "
+        + " ".join(f"{x}_share{end}" for x in shares for end in ("", "_low", "_high")),
+    }
+    for name, header in released.items():
+        assert f"{' '.join(names(CSV_FILES[name]))} ".startswith(f"{header} ")
+
+
 async def test_url_id_joins_what_a_spelling_would_lose(sqlite, measure):
     measure(sqlite)
     async with serving(sqlite) as client:

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.harness import clean_environment
 from tests.publish.reading import get_json
 from tests.publish.support import serving
@@ -19,6 +21,7 @@ parameters = { url = "https://silent.test/" }
 """
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_nothing(served, tmp_path):
     address, _ = served
     (tmp_path / "schemathesis.toml").write_text(CONFIGURATION)
