@@ -130,6 +130,8 @@ def measure(server: Server, database: Database, removals: Path, cycles: int) -> 
     with ThreadPoolExecutor(8) as visitors:
         together = max(x for x, _ in visitors.map(server.search, WORDS[2:10]))
 
+    peer = min(scan_seconds(database) for _ in range(2))
+
     with ExitStack() as stalled:
         for _ in range(STALLED):
             stalled.enter_context(server.stall("/api/v1/listings.csv"))
@@ -144,25 +146,25 @@ def measure(server: Server, database: Database, removals: Path, cycles: int) -> 
     server.get(f"/listings/{removed}.html", 404)
     require(removed.encode() not in server.search(url)[1], "a removed listing is still found")
     after = {path: server.get(path)[0] for path in paths}
-    while True:
-        with database.read() as connection:
-            if scores_summary(connection)["id"] != scores:
-                break
-        time.sleep(0.2)
-    rescoring, renewed = time.perf_counter() - started, server.get(paths[2])[0]
 
-    peer = min(scan_seconds(database) for _ in range(3))
     rows = [(path, f"{pages[path]:.3f}", f"{after[path]:.3f}") for path in paths]
     print_table("Seconds for a first request", ["Page", "At first", "After a removal"], rows)
     rows = [(words, f"{taken:.3f}", f"{taken / peer:.2f}") for words, taken in searches.items()]
     print_table("Searches", ["For", "Seconds", f"Ratio to a bare scan ({peer:.3f} s)"], rows)
     print(f"- Eight searches at once: the last after {together:.2f} s")
     print(f"- listings.csv: {len(table) / 2**20:.0f} MB in {download:.1f} s")
-    print(f"- Scoring and indexing again after the removal, in another process: {rescoring:.0f} s")
     print_target("Seconds for the slowest first page", max(pages.values()), most=0.5)
-    print_target("The same after a removal", max(*after.values(), renewed), most=0.5)
+    print_target("The same after a removal", max(after.values()), most=0.5)
     print_target(f"A list beside {STALLED} stalled downloads", beside, most=0.5)
     print_target("Seconds for the slowest search", max(searches.values()), most=0.2)
+    while True:
+        with database.read() as connection:
+            if scores_summary(connection)["id"] != scores:
+                break
+        time.sleep(0.2)
+    rescoring, renewed = time.perf_counter() - started, server.get(paths[2])[0]
+    print(f"- Scoring and indexing again after the removal, in another process: {rescoring:.0f} s")
+    print_target("The first list from the new scores", renewed, most=0.5)
     print_target("Seconds for the slowest /healthz", server.slowest_health, most=0.1)
     print_target("Megabytes of the server", server.own_megabytes, most=300)
     print_target("Megabytes with its scoring process", server.megabytes, most=300)
@@ -185,8 +187,9 @@ def main() -> None:
             snapshot = current_snapshot(connection)
             first = connection.scalar(select(listings.c.name).where(listings.c.position == 1))
             require(first in (None, listing_of(0).name), "that database holds another census")
-            # Forget the last run's removal and scores.
-            connection.execute(state.delete().where(state.c.name.in_(["do_not_list", "scores"])))
+            connection.execute(
+                state.delete().where(state.c.name == "do_not_list")
+            )  # the last run's
         if snapshot is None:
             sample = options.listings * 2 // 9
             snapshot = fill(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate, product
 
-from sqlalchemy import Connection, case, func, literal, select
+from sqlalchemy import Connection, case, func, inspect, literal, select
 
 from census.listing import Address, Census, Listing
 from prober.classify.states import state_of
@@ -45,14 +45,27 @@ def fill(
     with database.write() as connection:
         insert_all(connection, repositories, _repositories(listings, now))
         announce_facts(connection)
-    for number in range(cycles):
-        with database.write() as connection:
-            finished = now - timedelta(weeks=cycles - 1 - number, minutes=1)
-            _add_cycle(connection, snapshot, number, min(sample, snapshot.distinct_urls), finished)
+    add_cycles(database, snapshot, range(cycles), sample)
     if not database.file:  # as autovacuum would have, over the weeks
         with database.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as server:
             server.exec_driver_sql("VACUUM ANALYZE")
     return snapshot
+
+
+def add_cycles(database: Database, snapshot: Snapshot, numbers: range, sample: int) -> None:
+    """Indexes are made afterwards, which is several times quicker than keeping them up."""
+    now, sample = datetime.now(UTC), min(sample, snapshot.distinct_urls)
+    with database.write() as connection:
+        indexes = inspect(connection).get_indexes("results")
+        for index in indexes:
+            connection.exec_driver_sql(f"DROP INDEX {index['name']}")
+        for number in numbers:
+            finished = now - timedelta(weeks=numbers[-1] - number, minutes=1)
+            _add_cycle(connection, snapshot, number, sample, finished)
+        for index in indexes:
+            kind = "UNIQUE INDEX" if index["unique"] else "INDEX"
+            columns = ", ".join(index["column_names"])
+            connection.exec_driver_sql(f"CREATE {kind} {index['name']} ON results ({columns})")
 
 
 def repository_of(number: int) -> str:

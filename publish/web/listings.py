@@ -68,6 +68,7 @@ class ShownListings:
     """The current snapshot in its own order, less what the do-not-list withholds.
 
     It belongs to one visit, so it must not be kept. Walking it reads the whole census.
+    It holds the last that were read, and about `remembered` more.
     """
 
     def __init__(
@@ -77,13 +78,16 @@ class ShownListings:
         withheld: Withheld,
         do_not_list: DoNotList,
         compact: bool = False,
+        remembered: int = 0,
     ) -> None:
         self.withheld = len(withheld.slugs)
         self.by_slug: Mapping[str, Entry] = _BySlug(self)
         self._connection, self._hidden, self._do_not_list = connection, withheld, do_not_list
         self._snapshot_id, self._stored = (snapshot.id, snapshot.listings) if snapshot else (0, 0)
         self._compact = compact
-        self._recent: dict[str, Entry] = {}  # an export asks for each listing that it has walked to
+        self._remembered = remembered
+        self._by_position: dict[int, Entry] = {}
+        self._by_slug: dict[str, Entry] = {}
 
     def __len__(self) -> int:
         return self._stored - self.withheld
@@ -99,17 +103,19 @@ class ShownListings:
 
     def at(self, positions: Collection[int]) -> list[Entry]:
         """In the order given."""
-        stored = entries_at(self._connection, self._snapshot_id, positions)
-        found = [self._shown(x) for x in stored if x.slug not in self._hidden.slugs]
-        if len(self._recent) > 4 * _BATCH:
-            self._recent.clear()
-        self._recent.update((entry.slug, entry) for entry in found)
-        return found
+        if len(self._by_position) > self._remembered:
+            self._by_position.clear()
+            self._by_slug.clear()
+        known = self._by_position
+        if new := [x for x in positions if x not in known and x not in self._hidden.positions]:
+            for entry in map(self._shown, entries_at(self._connection, self._snapshot_id, new)):
+                known[entry.position] = self._by_slug[entry.slug] = entry
+        return [known[position] for position in positions if position in known]
 
     def named(self, slugs: Collection[str]) -> list[Entry]:
         """In the order given, less those that are unknown or withheld."""
-        if all(slug in self._recent for slug in slugs):
-            return [self._recent[slug] for slug in slugs]
+        if all(slug in self._by_slug for slug in slugs):
+            return [self._by_slug[slug] for slug in slugs]
         positions = positions_of(self._connection, self._snapshot_id, slugs)
         return self.at([positions[slug] for slug in slugs if slug in positions])
 

@@ -26,7 +26,6 @@ from storage.withheld import Withheld, withheld_in
 
 T = TypeVar("T")
 MADE_UP: Final = "made_up"  # a name in `storage.state`
-_CHECKS_KEPT: Final = 10_000
 
 
 @dataclass
@@ -121,6 +120,8 @@ class Site:
         self.version = version, self.do_not_list
         self.static = static  # an export: no query strings, and no submissions
         self.compact = compact  # an export with few files
+        # How many listings stay read and scored. An export shows each of them several times.
+        self.remembered = 40_000 if static else 1000
         # Absolute, and ends in a slash. It may differ between requests, so keep nothing made of it.
         self.address = self.settings.site_url or address
         self.now = datetime.now(UTC)
@@ -173,7 +174,12 @@ class Site:
     def listings(self) -> ShownListings:
         withheld = self.withheld(self.snapshot.id) if self.snapshot else Withheld()
         return ShownListings(
-            self.connection, self.snapshot, withheld, self.do_not_list, self.compact
+            self.connection,
+            self.snapshot,
+            withheld,
+            self.do_not_list,
+            self.compact,
+            self.remembered,
         )
 
     @_Once
@@ -191,7 +197,7 @@ class Site:
     def checks_of(self, rings: Iterable[int | None]) -> dict[int | None, Check]:
         """The newest published result of each of these URLs that has one, in one query."""
         wanted = {ring for ring in rings if ring is not None}
-        if len(self._checks) > _CHECKS_KEPT:
+        if len(self._checks) > 2 * self.remembered:
             self._checks.clear()
         if missing := [ring for ring in wanted if ring not in self._checks]:
             found = browsing.newest_checks(self.connection, missing)

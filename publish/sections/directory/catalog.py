@@ -97,13 +97,14 @@ class StoredCatalog:
         return positions_of(self._site.connection, self.index.basis.snapshot_id, slugs)
 
     def one(self, entry: Entry) -> Ranked:
-        if entry.slug not in self._recent and self._site.static:  # its neighbours come next
+        # A full export asks for its neighbours next.
+        if entry.slug not in self._recent and self._site.static and not self._site.compact:
             self.ranked(self._site.listings.at(range(entry.position, entry.position + _BATCH)))
         return self.ranked([entry])[0]
 
     def ranked(self, entries: Sequence[Entry]) -> list[Ranked]:
         site, index = self._site, self.index
-        if len(self._recent) > 4 * _BATCH:
+        if len(self._recent) > site.remembered and any(x.slug not in self._recent for x in entries):
             self._recent.clear()
         if new := [(x.slug, x.listing) for x in entries if x.slug not in self._recent]:
             contexts, peaks = {}, index.peaks if index else {}

@@ -134,7 +134,7 @@ function item([path, name, description, , addresses, score, labels], index) {
   const points = element("p", " score", "points");
   points.prepend(element("b", score.toFixed(1)));
   const chips = element("p", "", "labels");
-  chips.append(...labels.map((label) => element("span", ...index.labels[label])));
+  chips.append(...labels.flatMap((label) => [element("span", ...index.labels[label]), " "]));
   const row = element("li", "");
   row.append(link, points);
   if (addresses.length) row.append(element("p", addresses[0], "where"));
