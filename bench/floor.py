@@ -57,7 +57,7 @@ def measure(web: BenchWeb, options: Namespace) -> None:
     with ThreadPoolExecutor() as threads, ExitStack() as stack:
         cycles = []
         for workers in HOMES.values():
-            slow = stack.enter_context(Web(certify=lambda _: context))
+            slow = stack.enter_context(Web(certify=lambda _: context, listen_on=""))
             subject = Observatory(web, **settings)
             if workers:
                 subject = stack.enter_context(fleet(web, workers, **settings))
