@@ -22,7 +22,7 @@ from prober.outcomes import Role
 _FORGES: Final = {"github.com": 11, "gitlab.com": 9, "codeberg.org": 9, "bitbucket.org": 9}
 _OWNER: Final = "-made-up-"
 # A forge's URL with no port is asked over https, and the demo has no certificates.
-FORGE_PORT: Final = 8080
+FORGE_PORT: Final = 8088
 
 _PLACES: Final = (
     *("Atlantis", "Avalon", "Camelot", "Cockaigne", "Erewhon", "Hyperborea"),
