@@ -147,8 +147,12 @@ def stored_listings(
             declared[position] += (Address(Role(role), url),)
     names = "url", "name", "description", "source", "kind", "listed_id", "category", "facts"
     found = select(listings.c.position, *listings.c[names]).where(wanted(listings))
-    rows = connection.execute(found.order_by(listings.c.position))
-    return {at: Listing(*fields) for at, *fields in ((*row, declared[row[0]]) for row in rows)}
+    rows: Iterable[Any] = connection.execute(found.order_by(listings.c.position))
+    page = {}
+    for position, *fields in rows:
+        fields.append(declared[position])
+        page[position] = Listing(*fields)
+    return page
 
 
 def _stored(connection: Connection) -> Snapshot:

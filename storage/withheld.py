@@ -39,12 +39,19 @@ def withheld_in(
     if not removed:
         return Withheld()
     rows = _Rows(connection, snapshot_id)
+    suspects: dict[int, str] = {}  # position: slug
+    hidden: set[int] = set()
+
+    def examine(column: ColumnElement[Any], values: Collection[Any]) -> None:
+        for position, slug, name in rows.listings_among(column, values):
+            suspects[position] = slug
+            if removed.blocks_name(name):
+                hidden.add(position)
+
     if among is None:
-        suspects = rows.positions_of(set(nominated_slugs(connection, removed)))
-        suspects.update(position for position, _ in rows.holders_of(removed.rings))
-    else:
-        suspects = {position for position, _ in rows.holders_of(among)}
-    hidden = {x.position for x in rows.listings_at(suspects) if removed.blocks_name(x.name)}
+        examine(listings.c.slug, set(nominated_slugs(connection, removed)))
+    holders = rows.holders_of(removed.rings if among is None else among)
+    examine(listings.c.position, {position for position, _ in holders}.difference(suspects))
     covered, alone, orphans = set(), set(), set()
     for position, number, url, ring, host in rows.addresses_at(suspects):
         if ring is None:
@@ -62,7 +69,7 @@ def withheld_in(
         covered, orphans = covered.intersection(among), orphans.intersection(among)
     shared = {ring for position, ring in rows.holders_of(orphans) if position not in hidden}
     return Withheld(
-        slugs=frozenset(x.slug for x in rows.listings_at(hidden)),
+        slugs=frozenset(suspects[position] for position in hidden),
         rings=frozenset(covered | (orphans - shared)),
         positions=frozenset(hidden),
         addresses=frozenset(alone),
@@ -108,14 +115,9 @@ class _Rows:
     connection: Connection
     snapshot_id: int
 
-    def positions_of(self, slugs: Collection[str]) -> set[int]:
-        query = select(listings.c.position).where(listings.c.snapshot_id == self.snapshot_id)
-        return {row.position for row in self._among(query, listings.c.slug, slugs)}
-
-    def listings_at(self, positions: Collection[int]) -> Iterator[Any]:
+    def listings_among(self, column: ColumnElement[Any], values: Collection[Any]) -> Iterator[Any]:
         query = select(*listings.c["position", "slug", "name"])
-        query = query.where(listings.c.snapshot_id == self.snapshot_id)
-        return self._among(query, listings.c.position, positions)
+        return self._among(query.where(listings.c.snapshot_id == self.snapshot_id), column, values)
 
     def holders_of(self, rings: Collection[int]) -> Iterator[Any]:
         query = select(*addresses.c["position", "ring"])
