@@ -49,7 +49,7 @@ def webhook():
 def store_an_earlier_cycle(stack, web):
     """So that there are changes to show."""
     database = open_database(stack.postgres.url("observatory"))
-    store_census(database, [web.url("gone.test")])
+    store_census(database, [web.url("gone.test")], datetime.now(UTC).date())
     store_cycle(database, {})
     database.close()
 

@@ -84,9 +84,11 @@ def test_the_units_run_a_cycle_that_prometheus_sees(tmp_path, web, environment, 
             "OBSERVATORY_SCHEDULE": distant_schedule(),
         }
         (home / ".env").write_text("".join(f"{k}='{v}'\n" for k, v in settings.items()))
-        (tmp_path / "prometheus.yml").write_text(localised(PROMETHEUS).replace("15s", "1s"))
+        (tmp_path / "prometheus.yml").write_text(localised(PROMETHEUS).replace("15s", "2s"))
         shutil.copy(ROOT / "deploy/prometheus/alerts.yml", tmp_path)
-        start([program("prometheus"), f"--web.listen-address=127.0.0.1:{watching}"], tmp_path)
+        # Debian's build defaults to the system's own configuration and data.
+        own = "--config.file=prometheus.yml", "--storage.tsdb.path=metrics"
+        start([program("prometheus"), *own, f"--web.listen-address=127.0.0.1:{watching}"], tmp_path)
         fleet = [start_unit("observatory-scheduler"), start_unit("observatory-site")]
         fleet += [start_unit("observatory-worker@", port) for port in TARGETS["worker"]]
         wait_until(lambda: value("sum(up)") == ["3"], "the scheduler and both workers")
