@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Select, case, func, select
+from sqlalchemy import Connection, FromClause, Select, case, func, select, true
 
 from prober.outcomes import Outcome, State
 from storage.cycles import PUBLISHED, Cycle
@@ -35,23 +35,29 @@ def unpublished_before(connection: Connection, cycle_id: int) -> list[int]:
 
 def transitions(connection: Connection, cycle_id: int) -> Iterator[Transition]:
     """Of the URLs whose known state differs from their last, or that redirect for good."""
-    now, earlier = results.alias("now"), results.alias("earlier")
+    now, fields = results.alias("now"), ("cycle_id", "reason", "state", "status", "location")
     last_known = (
-        select(results.c.cycle_id)
+        select(*results.c[fields])
         .where(results.c.ring == now.c.ring, results.c.cycle_id < cycle_id, KNOWN)
         .where(~among(results.c.cycle_id, unpublished_before(connection, cycle_id)))
         .order_by(results.c.cycle_id.desc())
         .limit(1)
-        .scalar_subquery()
     )
+    earlier: FromClause
+    if connection.dialect.name == "postgresql":  # for the join below, it would hash every result
+        earlier = last_known.lateral("earlier")
+        joined = now.join(earlier, true())
+    else:
+        earlier = results.alias("earlier")
+        its_cycle = last_known.with_only_columns(results.c.cycle_id).scalar_subquery()
+        joined = now.join(
+            earlier, (earlier.c.ring == now.c.ring) & (earlier.c.cycle_id == its_cycle)
+        )
     query = (
         select(
-            *now.c["ring", "host", "url_class", "state", "status", "location"],
-            *earlier.c["cycle_id", "reason", "state", "status", "location"],
+            *now.c["ring", "host", "url_class", "state", "status", "location"], *earlier.c[fields]
         )
-        .join_from(
-            now, earlier, (earlier.c.ring == now.c.ring) & (earlier.c.cycle_id == last_known)
-        )
+        .select_from(joined)
         .where(now.c.cycle_id == cycle_id, now.c.state != State.UNKNOWN.value)
         .where((now.c.state != earlier.c.state) | now.c.status.in_(PERMANENT_REDIRECTS))
     )
