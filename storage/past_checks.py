@@ -1,10 +1,10 @@
 """The published checks of given URLs, and the listings and hosts that those URLs belong to."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Final, NamedTuple
 
-from sqlalchemy import Connection, func, select, union
+from sqlalchemy import Connection, Row, Select, func, select, union
 
 from storage.browsing import Check
 from storage.cycles import PUBLISHED
@@ -71,11 +71,11 @@ def uncheckable_listings(connection: Connection, snapshot_id: int) -> list[int]:
 
 def matching_rows(
     connection: Connection, cycle_id: int, wanted: Mapping[str, Collection[str]]
-) -> list[tuple[int, int]]:
+) -> Sequence[Row[int, int]]:
     """The position and ring of each result whose columns have one of the wanted values."""
     conditions = (results.c[name].in_(values) for name, values in wanted.items())
     query = select(results.c.position, results.c.ring).where(results.c.cycle_id == cycle_id)
-    return list(connection.execute(query.where(*conditions).order_by(results.c.position)))
+    return connection.execute(query.where(*conditions).order_by(results.c.position)).all()
 
 
 def checks_at(connection: Connection, cycle_id: int, positions: Collection[int]) -> list[Check]:
@@ -85,10 +85,15 @@ def checks_at(connection: Connection, cycle_id: int, positions: Collection[int])
     return list(map(Check._make, connection.execute(query.order_by(results.c.position)).all()))
 
 
-def listed_on_host(connection: Connection, snapshot_id: int, host: str) -> list[int]:
-    """The rings of a host's URLs, in the order of their addresses."""
-    query = select(urls.c.url, urls.c.ring).where(urls.c.snapshot_id == snapshot_id)
-    return _alphabetical(connection.execute(query.where(urls.c.host == host)))
+def count_on_host(connection: Connection, snapshot_id: int, host: str) -> int:
+    query = select(func.count()).where(urls.c.snapshot_id == snapshot_id, urls.c.host == host)
+    return connection.scalar(query) or 0
+
+
+def listed_on_host(connection: Connection, snapshot_id: int, host: str, limit: int) -> list[int]:
+    """The rings of a host's first URLs, in the order of their addresses."""
+    query = _alphabetical(connection, snapshot_id).where(urls.c.host == host).limit(limit)
+    return list(connection.scalars(query).all())
 
 
 def listed_urls(connection: Connection, snapshot_id: int, rings: Collection[int]) -> dict[int, str]:
@@ -115,14 +120,16 @@ def listed_by_shared_host(connection: Connection, snapshot_id: int) -> dict[str,
         select(results.c.host, results.c.ring).where(_IS_PUBLISHED),
     ).subquery()
     shared = select(known.c.host).group_by(known.c.host).having(func.count() > 1)
-    found: dict[str, list[tuple[str, int]]] = {host: [] for host in connection.scalars(shared)}
-    query = select(*urls.c["host", "url", "ring"]).where(urls.c.snapshot_id == snapshot_id)
-    for host, url, ring in connection.execute(query):
+    found: dict[str, list[int]] = {host: [] for host in connection.scalars(shared)}
+    query = _alphabetical(connection, snapshot_id).add_columns(urls.c.host)
+    for ring, host in connection.execute(query):
         if host in found:
-            found[host].append((url, ring))
-    return {host: _alphabetical(listed) for host, listed in found.items()}
+            found[host].append(ring)
+    return found
 
 
-def _alphabetical(listed: Iterable[tuple[str, int]]) -> list[int]:
-    """Sorted here, since the two databases collate differently."""
-    return [ring for _, ring in sorted((url.lower(), ring) for url, ring in listed)]
+def _alphabetical(connection: Connection, snapshot_id: int) -> Select[int]:
+    """By bytes, which is quick, and the same order in both databases."""
+    by_bytes = "C" if connection.dialect.name == "postgresql" else "BINARY"
+    query = select(urls.c.ring).where(urls.c.snapshot_id == snapshot_id)
+    return query.order_by(func.lower(urls.c.url).collate(by_bytes), urls.c.ring)

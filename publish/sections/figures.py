@@ -1,8 +1,12 @@
 """The pages of measurements: the latest, the trends, and each cycle."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from publish.figures.counts import is_whole
 from publish.figures.problems import census_problems
 from publish.figures.report import HEADLINE, census_summary, class_figures
+from publish.figures.trends import trend_of
 from publish.sections.directory.catalog import catalog
 from publish.sections.directory.facets import key_of
 from publish.web.charts import Reading, trend_chart
@@ -11,6 +15,7 @@ from publish.web.measurements import cycle_ids, find_cycle, report_of, summary_a
 from publish.web.parameters import Asked, Whole
 from publish.web.section import Link, Section
 from publish.web.site import Site
+from storage.cycles import Cycle
 from storage.shown_results import ShownResults
 
 section = Section(
@@ -81,11 +86,19 @@ def _kind_lists(site: Site) -> dict[str, str]:
     return {kind: group.path() for kind in kinds if (group := groups.get(key_of(kind)))}
 
 
+def _trend(site: Site, previous: Cycle, cycle: Cycle) -> Mapping[str, Any]:
+    """Only the latest names its movers: the do-not-list would be applied to every cycle's."""
+    if cycle is site.latest:
+        return trend_at(site, cycle) or {}
+    found = trend_of(site.connection, previous, cycle)
+    return {name: change and {**change, "movers": []} for name, change in found.items()}
+
+
 def _readings(site: Site) -> dict[str, list[Reading]]:
     readings: dict[str, list[Reading]] = {name: [] for name in HEADLINE}
     for previous, cycle in zip([None, *site.published], site.published, strict=False):
         assert cycle.finished_at is not None
-        trend = trend_at(site, cycle) or {}
+        trend = _trend(site, previous, cycle) if previous else {}
         for name, figures in class_figures(cycle).items():
             change = trend.get(name) or {}
             reading = Reading(

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from prober.urls import host_of, request_form, url_id
 from publish.web.documents import Page, Problem
@@ -14,18 +14,26 @@ from publish.web.paging import one_page, page_count
 from publish.web.parameters import Asked, Text, Whole
 from publish.web.section import Section
 from publish.web.site import Site
-from storage.past_checks import delisted_urls, listed_on_host, listed_urls
+from storage.past_checks import count_on_host, delisted_urls, listed_on_host, listed_urls
 
 section = Section()
 PAGE_SIZE: Final = 50
+_BATCH: Final = 5000
 HOST: Final = Text("host", longest=255)
 # The same for what is unknown and what is withheld, so that the do-not-list cannot be probed.
 _UNKNOWN: Final = "No published listing or check has that address."
 
 
+class _HostUrls(NamedTuple):
+    rings: list[int]  # that may be shown, at least as far as the page that was asked for
+    listed: int
+    known: int  # the listed ones, and the delisted ones if they were looked for
+    withheld: int
+
+
 def _later_pages(site: Site) -> Iterator[dict[str, Any]]:
     for host in exported_hosts(site):
-        pages = page_count(len(_rings(site, host)[0]), PAGE_SIZE)
+        pages = page_count(_urls_of(site, host, 1).known, PAGE_SIZE)
         yield from ({"host": host, "page": page} for page in range(2, pages + 1))
 
 
@@ -43,16 +51,16 @@ def host_page(site: Site, asked: Asked) -> Page:
     origin, page = request_form(f"https://{asked['host']}"), asked.get("page", 1)
     if not (site.snapshot and origin) or site.do_not_list.blocks_host(host := host_of(origin)):
         raise Problem(404, _UNKNOWN)
-    rings, listed, withheld = _rings(site, host, up_to=page * PAGE_SIZE)
+    found = _urls_of(site, host, page)
     return Page(
         "host.html",
         host=host,
-        listed=listed,
-        withheld=withheld,
+        listed=found.listed,
+        withheld=found.withheld,
         page=page,
-        pages=page_count(len(rings), PAGE_SIZE),
+        pages=page_count(found.known, PAGE_SIZE),
         page_path=partial(host_path, host),
-        **_checked(site, one_page(rings, page, PAGE_SIZE) if rings else ()),
+        **_checked(site, one_page(found.rings, page, PAGE_SIZE) if found.rings else ()),
     )
 
 
@@ -82,23 +90,38 @@ def _checked(site: Site, rings: Sequence[int]) -> dict[str, Any]:
     }
 
 
-def _rings(site: Site, host: str, up_to: int | None = None) -> tuple[list[int], int, int]:
-    """A host's shown URLs, how many of them are listed, and how many more are withheld.
-
-    The delisted ones come last. Finding them reads all of the host's checks, so a served page
+def _urls_of(site: Site, host: str, page: int) -> _HostUrls:
+    """The delisted ones come last. Finding them reads all of the host's checks, so a served page
     does it only when it reaches them.
     """
     assert site.snapshot is not None
+    connection, snapshot_id = site.connection, site.snapshot.id
+    hidden = site.withheld(snapshot_id).rings
     if site.static:
-        stored = exported_hosts(site)[host]
+        first = exported_hosts(site)[host]
+        stored, withheld = len(first), len(hidden.intersection(first))
     else:
-        stored = listed_on_host(site.connection, site.snapshot.id, host)
-    hidden = site.withheld(site.snapshot.id).rings
-    listed = [ring for ring in stored if ring not in hidden]
-    is_reached = site.static or up_to is None or up_to >= len(listed)
-    delisted = _delisted(site, host) if is_reached else {}
+        stored, withheld = (
+            count_on_host(connection, snapshot_id, host),
+            _count_at(site, hidden, host),
+        )
+        first = listed_on_host(connection, snapshot_id, host, page * PAGE_SIZE + withheld)
+    delisted = _delisted(site, host) if len(first) == stored else {}
     shown = [ring for ring, is_shown in delisted.items() if is_shown]
-    return listed + shown, len(listed), len(stored) + len(delisted) - len(listed) - len(shown)
+    return _HostUrls(
+        rings=[ring for ring in first if ring not in hidden] + shown,
+        listed=stored - withheld,
+        known=stored - withheld + len(shown),
+        withheld=withheld + len(delisted) - len(shown),
+    )
+
+
+def _count_at(site: Site, rings: frozenset[int], host: str) -> int:
+    assert site.snapshot is not None
+    ordered = sorted(rings)
+    batches = (ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH))
+    found = (listed_urls(site.connection, site.snapshot.id, batch) for batch in batches)
+    return sum(host_of(url) == host for urls in found for url in urls.values())
 
 
 def _delisted(site: Site, host: str) -> Mapping[int, bool]:

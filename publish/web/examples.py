@@ -1,12 +1,14 @@
 """A working address for each route of the API, made from the data at hand."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Final
 
 from publish.web.formats import with_query
 from publish.web.parameters import Choice
 from publish.web.section import Exported, Route
 from publish.web.site import Site
+
+_LISTINGS_TRIED: Final = 20
 
 
 def example_of(site: Site, route: Route) -> str | None:
@@ -35,7 +37,7 @@ def _first_exported(site: Site, path: str, exported: Exported) -> Mapping[str, A
 
 
 def _of_a_listing(site: Site) -> Mapping[str, Any] | None:
-    for entry in site.listings:
+    for entry in site.listings.at(range(1, _LISTINGS_TRIED + 1)):
         if url := next((x.url for x in entry.addresses if x.ring is not None), None):
             return {"id": entry.slug, "slug": entry.slug, "url": url}
     return None
