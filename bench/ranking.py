@@ -21,6 +21,7 @@ from census.listing import Census, Listing
 from census.reading import read_census
 from prober.settings import ProberSettings
 from publish.sections.directory import section
+from publish.sections.directory.refreshing import current_index
 from publish.settings import SiteSettings
 from publish.web.rendering import render
 from publish.web.site import Publisher
@@ -136,7 +137,10 @@ def measure_pages(database: Database, listings: int) -> None:
         require(b"<h1>" in body, f"{path} is not a page")
         return 1000 * (time.perf_counter() - started)
 
-    loading = milliseconds("directory/index.html", {})
+    started = time.perf_counter()
+    with publisher.visit(database) as site:
+        current_index(site, wait=True)
+    loading = 1000 * (time.perf_counter() - started) + milliseconds("directory/index.html", {})
     rows = []
     for label, path, given in PAGES:
         # A word that is part of another changes no match, but makes each search a new one.

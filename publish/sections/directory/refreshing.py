@@ -12,7 +12,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import ExitStack, closing
 from datetime import UTC, date, datetime
 from typing import Final
 
@@ -55,7 +55,7 @@ def refresh_scores(
 
 def current_index(site: Site, *, wait: bool = False) -> Scores | None:
     """The newest scores that there are, if any. Out-of-date ones are renewed."""
-    keeper = site.publisher.keep("scores", None, lambda: _Keeper(site.publisher))
+    keeper = site.publisher.keep("score keeper", None, lambda: _Keeper(site.publisher))
     return keeper.index(site, wait)
 
 
@@ -73,6 +73,7 @@ def score_as_asked() -> None:
     """The other process. Its orders come on stdin, since a database's URL may hold a password."""
     orders = json.load(sys.stdin)
     os.nice(5)
+    threading.Thread(target=_end_with, args=[orders["parent"]], daemon=True).start()
     try:
         with (
             closing(open_database(orders["database"])) as database,
@@ -117,18 +118,19 @@ class _Keeper:
 
     def _stored(self, site: Site, wanted: Basis) -> Scores | None:
         """Read apart from the visit, whose moment may be before the scores were stored."""
-        found = None
-        for store in filter(None, (site.database, self._spare)):
-            with store.read() as connection:
+        with ExitStack() as reading:
+            found = []
+            for store in filter(None, (site.database, self._spare)):
+                connection = reading.enter_context(store.read())
                 if summary := Summary.read(connection):
-                    found = self._loaded(store, connection, summary)
-            if found and found.basis == wanted:
-                break
-        return found
-
-    def _loaded(self, store: Database, connection: Connection, summary: Summary) -> Scores:
-        name, key = ("index", store is self._spare), (store, summary.id)
-        return self._publisher.keep(name, key, lambda: Scores(store, connection, summary))
+                    found.append((summary, store, connection))
+            if not found:
+                return None
+            summary, store, connection = max(
+                found, key=lambda each: (each[0].basis == wanted, each[0].made_at)
+            )
+            key = store, summary.id
+            return self._publisher.keep("scores", key, lambda: Scores(store, connection, summary))
 
     def _somewhere(self, database: Database, score: Callable[[Database], None]) -> None:
         try:
@@ -168,7 +170,7 @@ class _Keeper:
             return self._worker
 
     def _score_apart(self, database: Database, store: Database, do_not_list: DoNotList) -> None:
-        orders = {"database": _url(database), "store": _url(store)}
+        orders = {"database": _url(database), "store": _url(store), "parent": os.getpid()}
         program = f"from {__name__} import score_as_asked; score_as_asked()"
         with self._lock:
             if self._stopped:
@@ -191,6 +193,13 @@ class _Keeper:
                 self._process.kill()
         if self._worker:
             self._worker.join()
+
+
+def _end_with(parent: int) -> None:
+    """A server that is killed cannot end this process itself."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
 
 
 def _score_here(site: Site, store: Database) -> None:

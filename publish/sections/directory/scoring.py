@@ -3,10 +3,11 @@
 import json
 import secrets
 import sys
+import time
 from array import array
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass
+from dataclasses import asdict, astuple, dataclass, field
 from datetime import date
 from functools import lru_cache
 from hashlib import blake2b
@@ -76,6 +77,7 @@ class Summary:
     basis: Basis
     peaks: Mapping[str, Sequence[int]]  # by type: stars and forks
     facts_from: Sequence[str]  # the days of the oldest and newest reading from GitHub, if any
+    made_at: float = field(default_factory=time.time)
     format: str = FORMAT
 
     @classmethod
