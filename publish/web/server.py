@@ -42,6 +42,7 @@ _WHOLE_SECONDS: Final = 1  # a download that takes longer to make is sent as it 
 _STALLED_SECONDS: Final = 120
 _HOST: Final = re.compile(r"([a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:[0-9]{1,5})?")
 _CHORE_SECONDS: Final = 15
+_WARMED_FROM: Final = 10_000  # listings; with fewer, a first page is quick anyway
 _ASSET_SECONDS: Final = 86400
 _LONGEST_LINE: Final = 128 * 1024  # of a request: the longest URL that we list, percent-encoded
 _METRICS: Final = "text/plain; version=0.0.4; charset=utf-8"
@@ -127,6 +128,8 @@ async def _doing_chores(answerer: Answerer, app: web.Application) -> AsyncIterat
             for section in all_sections().values():
                 for chore in section.chores:
                     chore(site, at_start)
+            if at_start and site.snapshot and site.snapshot.listings > _WARMED_FROM:
+                _warm(site)
 
         try:
             await answerer.run(work)
@@ -146,6 +149,16 @@ async def _doing_chores(answerer: Answerer, app: web.Application) -> AsyncIterat
     repeating = asyncio.create_task(repeat())
     yield
     repeating.cancel()
+
+
+def _warm(site: Site) -> None:
+    """Compile the templates and fill the kept values, so that the first visitor need not."""
+    for route in (route for section in all_sections().values() for route in section.routes):
+        if route.served and route.path.endswith(".html") and "{" not in route.path:
+            with suppress(Problem):
+                made = route.view(site, {each.name: each.default for each in route.parameters})
+                if isinstance(made, Page):
+                    render(made, site, route.path)
 
 
 def _dispatcher(

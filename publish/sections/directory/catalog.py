@@ -11,7 +11,7 @@ from publish.sections.directory.facets import BY_SCORE as BY_SCORE
 from publish.sections.directory.facets import Group, key_of, labels_of_row, memberships
 from publish.sections.directory.in_memory import Catalog as Catalog
 from publish.sections.directory.in_memory import Index as Index
-from publish.sections.directory.matching import Matches, matches_of
+from publish.sections.directory.matching import Matcher, Matches
 from publish.sections.directory.refreshing import current_index
 from publish.sections.directory.scoring import digest_of, inputs_of
 from publish.sections.directory.spelling import name_key
@@ -117,11 +117,11 @@ class StoredCatalog:
 
     def matches(self, search: str) -> Matches:
         if self.index is None:
-            return Matches([], [])
+            return Matches([])
+        suspects = {position for position, _ in self.newly_withheld.addresses}
+        index, span = self.index.basis.search_index, self.standings.span
         with self.index.store.read() as stored:
-            found = matches_of(stored, self.index.basis.search_index, search)
-        # The index may still know an address that has just been withheld.
-        return found.by_name_only({position for position, _ in self.newly_withheld.addresses})
+            return Matcher(stored, index, span, self.index.columns).matches(search, suspects)
 
     def called(self, name: str) -> list[Entry]:
         """The listings with this name, in any case."""

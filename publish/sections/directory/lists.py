@@ -13,7 +13,7 @@ from publish.sections.directory.catalog import BY_SCORE, StoredCatalog, catalog
 from publish.sections.directory.facets import FOLDERS, Group, key_of
 from publish.sections.directory.facets import PAGE_SIZE as PAGE_SIZE
 from publish.sections.directory.in_memory import Found as Found
-from publish.sections.directory.standings import Mask, among, marked
+from publish.sections.directory.standings import Mask, among
 from publish.web.parameters import Asked, Choice, Text, Whole
 from publish.web.site import Site
 from scoring.quality import formula, order
@@ -176,13 +176,16 @@ def _arrange(everything: StoredCatalog, query: Query) -> Selection:
 
 def _search(everything: StoredCatalog, query: Query) -> Selection:
     """The closest matches come first, unless a sort was chosen."""
-    matches, tiers = everything.matches(query.q or ""), bytearray(everything.standings.span)
-    found = [tier for tier in matches.tiers if tier]
-    for number, tier in reversed(list(enumerate(found, 1))):
-        marked(tiers, tier, min(number, _LAST_TIER))
-    items = list(_ordered(everything, query.sort, _mask(everything, query, tiers))) if found else []
-    if query.sort == RECOMMENDED and found[1:]:
-        items.sort(key=tiers.__getitem__)
+    matches, span = everything.matches(query.q or ""), everything.standings.span
+    numbers = seen = last = 0
+    for tier in matches.tiers:
+        last = min(last + 1, _LAST_TIER) if query.sort == RECOMMENDED else 1
+        numbers, seen = numbers | (tier & ~seen) * last, seen | tier
+    tiers = _mask(everything, query, numbers.to_bytes(span, "little")) or b""
+    ordered, items = everything.order(query.sort), list[int]()
+    in_order = bytes(map(tiers.__getitem__, ordered)) if last else b""
+    for number in (number for number in range(1, last + 1) if number in in_order):
+        items += compress(ordered, in_order.translate(bytes(x == number for x in range(256))))
     return Selection(everything, query, items, are_neighbours=matches.are_neighbours)
 
 

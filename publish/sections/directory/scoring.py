@@ -5,7 +5,7 @@ import secrets
 import sys
 import time
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, astuple, dataclass, field
 from datetime import date
@@ -18,6 +18,7 @@ from sqlalchemy import Connection
 from common.version import VERSION
 from prober.do_not_list import DoNotList
 from publish.sections.directory.facets import Group, group_of, memberships
+from publish.sections.directory.matching import Matcher
 from publish.sections.directory.spelling import searchable
 from publish.sections.topics.labels import labels_of
 from publish.web.listings import Entry, ShownListings
@@ -38,6 +39,8 @@ from storage.withheld import withheld_in
 
 # Raise the number when what is stored changes its meaning, or words are spelt another way.
 FORMAT: Final = f"1 {sys.byteorder}"
+_COMMON_WORDS: Final = 16
+_ONE_IN: Final = 100  # listings, whose words are counted
 ORDERS: Final = (RECOMMENDED, *formula.BEST_FOR)
 
 
@@ -143,6 +146,10 @@ def store_scores(
     read = sorted(sheet.read_on)
     summary = Summary(secrets.token_hex(8), basis, peaks, read[:1] + read[-1:])
     columns, inputs = sheet.finish(), inputs_of(all_marks(connection), feedback)
+    with store.read() as stored:
+        matcher = Matcher(stored, basis.search_index, snapshot.listings + 1, {})
+        common = [word for word, _ in sheet.words.most_common(_COMMON_WORDS)]
+        columns |= {name: array("B", found) for name, found in matcher.columns_for(common)}
     every_group = (group for facet in sheet.groups.values() for group in facet.values())
     groups = ((x.facet, x.key, x.label, x.positions) for x in every_group)
     with store.write() as writing:
@@ -162,6 +169,7 @@ class _Sheet:
     def __init__(self, listings: int) -> None:
         self.groups: defaultdict[str, dict[str, Group]] = defaultdict(dict)
         self.contexts: list[tuple[str, str]] = []
+        self.words: Counter[str] = Counter()
         self.read_on: set[str] = set()
         self._points = {sort: array("H", [0]) * (listings + 1) for sort in ORDERS}
         self._repositories = array("q", [0]) * (listings + 1)
@@ -170,6 +178,8 @@ class _Sheet:
     def add(self, connection: Connection, entries: Sequence[Entry], ranked: list[Ranked]) -> None:
         checks = newest_checks(connection, {x.ring for x in entries if x.ring is not None})
         labels = labels_of(connection, entries)
+        for text in map(searchable, entries[::_ONE_IN]):
+            self.words.update({*text.name, *text.rest})
         for entry, one in zip(entries, ranked, strict=True):
             position, groups = entry.position, list(memberships(one))
             source = entry.listing.source or ""
@@ -185,8 +195,8 @@ class _Sheet:
             if one.repository and one.repository.facts_at:
                 groups.append(("repository", "read", ""))
                 self.read_on.add(one.repository.facts_at.date().isoformat())
-            for facet, name, text in groups:
-                group_of(self.groups[facet], facet, name, text).positions.append(position)
+            for facet, name, title in groups:
+                group_of(self.groups[facet], facet, name, title).positions.append(position)
             for sort, points in self._points.items():
                 points[position] = points_of(one.scored, sort)
             self._repositories[position] = hash(repository_key(one.scored))  # 0 for none

@@ -10,6 +10,7 @@ from itertools import compress
 from sqlalchemy import Connection
 
 from publish.sections.directory.facets import OWN_FACETS, Group, group_of, memberships
+from publish.sections.directory.matching import marked
 from publish.sections.directory.scoring import Summary, points_of
 from scoring.quality.signals import Peaks
 from storage.database import Database
@@ -20,7 +21,7 @@ Mask = bytes | bytearray  # by position: 0 for a listing that is left out
 
 
 class Scores:
-    """One stored set of scores. It never changes, and takes about 80 bytes a listing."""
+    """One stored set of scores. It never changes, and takes about 110 bytes a listing."""
 
     def __init__(self, store: Database, connection: Connection, summary: Summary) -> None:
         self.store, self.basis = store, summary.basis
@@ -88,12 +89,6 @@ class Standings:
 
     def _all_but(self, unwanted: Collection[int]) -> Mask | None:
         return marked(bytearray([1]) * self.span, unwanted, 0) if unwanted else None
-
-
-def marked(mask: bytearray, positions: Iterable[int], value: int) -> bytearray:
-    for position in positions:
-        mask[position] = value
-    return mask
 
 
 def among(positions: Collection[int], mask: Mask) -> Iterable[int]:
