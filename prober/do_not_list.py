@@ -5,26 +5,22 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from ipaddress import ip_network
 from pathlib import Path
 from typing import Final, Literal
-
-import structlog
 
 from common.errors import InputError
 from common.files import read_text
 from common.text import printable
-from prober.urls import Url, host_of, parse_listed, request_form, ring_of
+from common.warnings import warn
+from prober.urls import ANY_ADDRESS, Url, host_of, parse_listed, request_form, ring_of
 
 EntryKind = Literal["url", "host", "name"]
-_ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 ENTRY_FORMS: Final = (
     "a URL (https://acme.test/tool), a host (acme.test) or a registry name (test.acme/tool)"
 )
 _BETWEEN: Final = "[,;|\uff0c\uff1b\u3001]"
 _SECOND_ENTRY: Final = re.compile(rf"(?i){_BETWEEN}https?:|^[^?#]*{_BETWEEN}[\w.-]+\.[a-z]{{2,}}")
 _STRAY_ENDINGS: Final = ".,;:!)]>\"'`|\u201d\u2019\u3001\u3002\uff0c\uff1b\uff09"
-log: Final = structlog.get_logger()
 
 
 def kind_of(entry: str) -> EntryKind:
@@ -115,7 +111,7 @@ class DoNotList:
 
 def host_and_key(url: str) -> tuple[str, str]:
     """What host entries and URL entries are compared with, also for a URL that is uncheckable."""
-    parsed = parse_listed(url, _ANY_ADDRESS)
+    parsed = parse_listed(url, ANY_ADDRESS)
     if isinstance(parsed, Url):
         return parsed.host, _schemeless(parsed.key)
     # A placeholder in a subdomain or port must not hide the domain.
@@ -175,7 +171,7 @@ class DoNotListFile:
             self._stamp = stamp
             entries, self.fault = _entries_in(self._file)
             if self.fault:
-                log.warning("do_not_list_broken", cause=self.fault, kept="the last good list")
+                warn("do_not_list_broken", cause=self.fault, kept="the last good list")
                 entries = [*self._list.entries, *entries]
             if tuple(dict.fromkeys(entries)) != self._list.entries:
                 self._list = DoNotList(entries)

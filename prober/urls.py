@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from hashlib import blake2b
+from ipaddress import ip_network
 from typing import Final
 
 from ada_url import join_url, normalize_url
@@ -11,6 +12,8 @@ from prober.http.address_guard import Networks, literal_address, may_connect
 from prober.outcomes import Reason, Role, UrlClass
 
 MAX_URL_LENGTH: Final = 8000
+# For naming a URL, and never for asking it.
+ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 FORGES: Final = frozenset(
     {"github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "gitee.com", "git.sr.ht"}
 )

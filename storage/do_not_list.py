@@ -7,15 +7,16 @@ So a setting that is missing, or that names some other file, lifts nothing.
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Final
 
-import structlog
 from sqlalchemy import select
 
 from census.removals import without_credentials
 from common.errors import ObservatoryError
+from common.warnings import warn
 from prober.do_not_list import DoNotList, DoNotListFile
 from storage.database import Database, StorageError
 from storage.state import recall, remember
@@ -25,7 +26,6 @@ _Memory = dict[str, list[str]]  # a file's path: its entries when it was last re
 _STATE: Final = "do_not_list"
 _RECALL_SECONDS: Final = 5.0
 _WAIT_SECONDS: Final = 0.05
-log: Final = structlog.get_logger()
 
 
 def do_not_list_in_force(database: Database, file: Path | None) -> DoNotList:
@@ -90,10 +90,8 @@ class WatchedDoNotList:
             return
 
         def synchronise() -> None:
-            try:
+            with suppress(ObservatoryError):  # what was recalled before stays in force
                 self._memory = _synchronised(self._database(), path, listed)
-            except ObservatoryError as error:
-                log.debug("do_not_list_not_recalled", cause=str(error))
 
         self._recalled = time.monotonic(), listed
         self._recalling = threading.Thread(target=synchronise, daemon=True)
@@ -113,7 +111,7 @@ def _synchronised(database: Database, file: Path | None, listed: DoNotList) -> _
             memory = _after_reading(connection.scalar(latest) or {}, file, listed)
             remember(connection, _STATE, memory)
     except StorageError as error:
-        log.warning("do_not_list_not_remembered", cause=str(error))
+        warn("do_not_list_not_remembered", cause=str(error))
     return memory
 
 

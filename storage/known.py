@@ -1,17 +1,15 @@
 """What a stored check tells about its URL, for changes and for `attention` alike."""
 
-from ipaddress import ip_network
 from typing import Final
 
 from prober.outcomes import State
-from prober.urls import Url, parse_listed
+from prober.urls import ANY_ADDRESS, Url, parse_listed
 from storage.tables import results
 
 # An `unknown` check says nothing of a URL, so its last known state is that of an earlier check.
 KNOWN: Final = results.c.state != State.UNKNOWN.value
 FAILING: Final = (State.ERROR_PAGE.value, State.NO_RESPONSE.value)
 PERMANENT_REDIRECTS: Final = (301, 308)
-ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))  # to name a URL, never to ask it
 
 
 def has_moved(ring: int, status: int | None, location: str | None) -> bool:

@@ -7,23 +7,21 @@ from those.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import fields, replace
-from ipaddress import ip_network
 from typing import Any, Final
 
 from census.listing import MAX_ADDRESSES, Address, Listing
 from prober.outcomes import Role
-from prober.urls import Url, parse_listed
+from prober.urls import ANY_ADDRESS, Url, parse_listed
 from scoring.quality.facts import REGISTRY_SOURCE, namespace_of, project_of
 from scoring.quality.projects import has_official_mark, owns_url
 
 REGISTRY: Final = REGISTRY_SOURCE
-_ANY_ADDRESS: Final = (ip_network("0.0.0.0/0"), ip_network("::/0"))
 _ACCUMULATED: Final = ("listed_in", "lists")
 
 
 def url_key(listing: Listing) -> str | None:
     """None if it cannot be checked: two listings of `localhost:3000` are not one thing."""
-    parsed = parse_listed(listing.url, _ANY_ADDRESS)
+    parsed = parse_listed(listing.url, ANY_ADDRESS)
     return parsed.key if isinstance(parsed, Url) else None
 
 

@@ -12,8 +12,7 @@ from census.scrubbing import scrub_url
 from common.decoding import file_encoding
 from common.errors import InputError
 from common.files import read_text
-from prober.urls import Url, parse_listed, url_id
-from storage.known import ANY_ADDRESS
+from prober.urls import ANY_ADDRESS, Url, parse_listed, url_id
 
 # They would end a link in Markdown, a cell in a table or a string in JSON.
 _DELIMITERS: Final = re.compile(r"""[\s"'`()<>|\\,;\[\]]|[.:!?*_~]$""")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Final
 
 from prober.outcomes import Outcome, Reason, Signal, State, UrlClass
-from prober.urls import MAX_URL_LENGTH, Url, parse_listed, url_id
+from prober.urls import ANY_ADDRESS, MAX_URL_LENGTH, Url, parse_listed, url_id
 from publish.figures import columns
 from publish.figures.documents import (
     CheckDocument,
@@ -34,7 +34,6 @@ from publish.web.section import Section
 from publish.web.site import Site
 from storage.browsing import Check
 from storage.cycles import Cycle
-from storage.known import ANY_ADDRESS
 from storage.results import iso
 from storage.shown_results import (
     ANY_SIGNAL,
