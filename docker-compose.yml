@@ -74,7 +74,7 @@ services:
       postgres: {condition: service_healthy}
     healthcheck:
       <<: *health
-      start_period: 120s # it scores a new census before it listens
+      start_period: 300s # it scores a new census before it listens
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz')"]
 
   postgres:

@@ -16,7 +16,7 @@ from bench import installing, isolation
 from bench.measuring import BenchError
 from bench.web import BenchWeb
 
-PARTS = ("startup", "peers", "floor", "workers", "load", "scale", "reading", "growth")
+PARTS = ("startup", "peers", "floor", "workers", "load", "scale", "silence", "reading", "growth")
 
 
 def parse_arguments() -> argparse.Namespace:

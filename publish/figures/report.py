@@ -22,10 +22,10 @@ from publish.figures.problems import (
     stale_sources,
 )
 from publish.figures.trends import WITHHELD_HOST, trend_between, trend_of
+from storage.browsing import with_emptied_hosts
 from storage.cycles import Cycle, latest_published
 from storage.results import iso, tally
 from storage.snapshots import Snapshot, current_snapshot, snapshot_by_id
-from storage.withheld import emptied_hosts, withheld_rings
 
 __all__ = [
     "BUCKETS",
@@ -47,7 +47,7 @@ def build_report(
     snapshot = snapshot_by_id(connection, cycle.snapshot_id, at=cycle.started_at)
     assert snapshot is not None
     counted = cycle.tally or tally(connection, cycle.id)
-    removed = _with_emptied_hosts(connection, cycle, counted, removed or DoNotList())
+    removed = with_emptied_hosts(connection, cycle, counted, removed or DoNotList())
     classes = class_figures(cycle, counted)
     for figures in classes.values():
         if (top := figures["top_host"]) and removed.blocks_host(top["host"]):
@@ -95,17 +95,6 @@ def census_summary(snapshot: Snapshot) -> CensusDocument:
         "sources": cast(list[SourceDocument], snapshot.sources),
         "imported_on": snapshot.current_since.date().isoformat(),
     }
-
-
-def _with_emptied_hosts(
-    connection: Connection, cycle: Cycle, counted: dict[str, Any], do_not_list: DoNotList
-) -> DoNotList:
-    """The list, plus each host that the report could name and whose every row it withholds."""
-    tops = (found["top_host"] for found in counted["classes"].values())
-    named = {top["host"] for top in tops if top}.union(*counted["cut_short"].values())
-    withheld = withheld_rings(connection, cycle.snapshot_id, do_not_list)
-    emptied = emptied_hosts(connection, cycle.id, named, withheld)
-    return DoNotList([*do_not_list.entries, *emptied]) if emptied else do_not_list
 
 
 def _provenance(
