@@ -7,7 +7,7 @@ from io import IncrementalNewlineDecoder
 from typing import IO
 
 from census.files import limits
-from common.decoding import NotText, file_encoding
+from common.decoding import NotText, file_encoding, refuse_mixed
 from common.files import CHUNK as CHUNK
 from common.files import (
     Unreadable,
@@ -23,10 +23,12 @@ def text_of(file: IO[bytes]) -> Iterator[str]:
     line = 1
     with explaining_damage():
         try:
-            codec = codecs.getincrementaldecoder(file_encoding(_sample(file)))
+            encoding = file_encoding(_sample(file))
+            codec = codecs.getincrementaldecoder(encoding)
             decoder, stream = IncrementalNewlineDecoder(codec(), True), unpacked(file)
             data = stream.read(CHUNK)
             while data:
+                refuse_mixed(data, encoding)
                 following = stream.read(CHUNK)
                 # Joined files have marks in the middle, and DOS tools end a file with Ctrl-Z.
                 text = decoder.decode(data, final=not following).replace("\ufeff", "")

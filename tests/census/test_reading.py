@@ -200,6 +200,22 @@ def test_a_refusal_names_the_cause(read, content, cause):
         read(content, name="the file")
 
 
+@pytest.mark.parametrize("between", [0, decoding.CHUNK])
+@pytest.mark.parametrize("text", ["café", "天气", "a\u2019s", "🙂"])
+def test_two_encodings_in_one_file_are_refused_and_never_garbled(read, text, between):
+    one, other = f"https://a.test/{text}\n".encode(), "https://b.test/größe\n".encode("cp1252")
+    gap = b"# a comment\n" * (between // 10)
+    for content in (one + gap + other, other + gap + one):
+        with pytest.raises(InputError, match=r"two encodings|not in the encoding"):
+            read(content)
+
+
+def test_windows_text_that_is_partly_valid_utf_8_is_still_read(read):
+    name = "„Gruß“, “CAFÉ”, “café…”"
+    content = f"name;url\n{name};https://a.test/\n".encode("cp1252")
+    assert read(content).listings == [Listing("https://a.test/", name)]
+
+
 def test_json_cut_anywhere_is_truncated(read):
     text = json.dumps({"generated_at": "2026-10-01", "listings": ROWS})
     for end in range(1, len(text)):
