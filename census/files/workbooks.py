@@ -21,6 +21,8 @@ from common.files import MAX_WHOLE_BYTES, check_size, explaining_damage
 _MAX_COLUMNS: Final = 100
 _MAX_ROWS: Final = 2**20  # the format's own
 _FORMULA: Final = re.compile(r'=HYPERLINK\(\s*"([^"]+)"\s*[,;)]', re.IGNORECASE)
+# How Excel stores a control character, such as the carriage return of pasted text.
+_CONTROL: Final = re.compile(r"_x00[01][0-9A-F]_")
 _RELATION: Final = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}id"
 _PART: Final = "xl/workbook.xml"
 
@@ -117,7 +119,7 @@ def _rows(values: Any, formulas: Any, links: dict[tuple[int, int], str]) -> Iter
             for column, (value, source) in enumerate(zip(shown, written, strict=True), 1):
                 formula = _FORMULA.match(source) if isinstance(source, str) else None
                 link = formula[1] if formula else links.get((row, column))
-                cells.append(_Cell("" if value is None else str(value), link))
+                cells.append(_Cell("" if value is None else _CONTROL.sub(" ", str(value)), link))
         yield cells
 
 

@@ -234,6 +234,11 @@ def test_a_workbook_gives_its_cells_and_their_hyperlinks(read):
     assert read(workbook([[A], [("B", B)]])).listings == [Listing(A), Listing(B)]
 
 
+def test_excels_escape_for_a_carriage_return_is_no_part_of_an_address(read):
+    census = read(workbook([["Name", "Endpoint"], ["B_x000D_", f"{V1}_x000D_\n{V2}_x000D_"]]))
+    assert census.listings == SHEET[1:]
+
+
 def test_a_workbook_that_is_too_large_damaged_or_empty_is_refused(read, monkeypatch):
     with pytest.raises(InputError, match="no sheet has a header"):
         read(workbook([["Notes"], [1]]))
