@@ -15,6 +15,7 @@ from prober.outcomes import Role
 
 Record = dict[str, Any]  # text under a field, and a list of texts under a role
 HEAD_LINES: Final = 100  # the header, or a list's first URL, is among these
+_LONGEST_HEADER: Final = 10_000
 _DELIMITERS: Final = ",;\t|"
 _FILE_NAME: Final = re.compile(r"[\w.-]{1,100}\.(csv|tsv|txt|jsonl?|xlsx?)", re.IGNORECASE)
 _BULLET: Final = re.compile(r"^(?:[-*•]|\d+[.)])\s+")
@@ -36,7 +37,7 @@ def table_records(lines: Iterator[str], first_line: int = 1) -> Iterator[Record]
     skipped, head = first_line - 1, []
     for line in lines:
         if not _is_remark(line) or (skipped < HEAD_LINES and _names_columns(line)):
-            head = [line, *islice(lines, HEAD_LINES)]
+            head = _with_header_unwrapped([line, *islice(lines, HEAD_LINES)])
             break
         skipped += 1
     header = _find_header(head)
@@ -78,6 +79,22 @@ def _names_columns(line: str) -> bool:
     """`#,name,url` and `# name,url` are headers, though they begin like comments."""
     rows = (_cells(line, delimiter) for delimiter in _DELIMITERS)
     return any(len(row) > 1 and "url" in map(field_of, row) for row in rows)
+
+
+def _with_header_unwrapped(head: list[str]) -> list[str]:
+    """A sheet's heading may hold a line break. Blank lines keep the later lines' numbers."""
+    start, row = 0, ""
+    for end, line in enumerate(head, 1):
+        row += line.replace("\n", " ")
+        if "://" in line or len(row) > _LONGEST_HEADER:
+            break
+        if row.count('"') % 2:
+            continue
+        if _names_columns(row):
+            blanks = ["\n"] * (end - start - 1)
+            return [*head[:start], f"{row.rstrip(' ')}\n", *blanks, *head[end:]] if blanks else head
+        start, row = end, ""
+    return head
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -239,6 +239,13 @@ def test_excels_escape_for_a_carriage_return_is_no_part_of_an_address(read):
     assert census.listings == SHEET[1:]
 
 
+def test_a_heading_with_a_line_break_keeps_every_column_in_its_place(read):
+    header = ["Name", "Website\n(official)", "Repository", "MCP\nendpoint"]
+    rows = [["Our servers"], header, ["A", A, REPO, ""], ["B", "", "", f"{V1} {V2}"]]
+    text = "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in rows)
+    assert read(text).listings == read(workbook(rows)).listings == SHEET
+
+
 def test_a_workbook_that_is_too_large_damaged_or_empty_is_refused(read, monkeypatch):
     with pytest.raises(InputError, match="no sheet has a header"):
         read(workbook([["Notes"], [1]]))
