@@ -32,6 +32,11 @@ class _Cell(NamedTuple):
     link: str | None
 
 
+class _Table(NamedTuple):
+    rows: Iterator[list[str]]
+    has_header: bool
+
+
 def is_workbook(file: IO[bytes]) -> bool:
     file.seek(0)
     if file.read(4) != b"PK\x03\x04":
@@ -51,11 +56,12 @@ def write_as_csv(file: IO[bytes], output: IO[bytes]) -> list[str]:
     try:
         with explaining_damage(), warnings.catch_warnings(action="ignore"):
             tables = ((name, _table(rows)) for name, rows in _sheets(file, archive))
-            found = [(name, rows) for name, rows in tables if rows]
+            found = [(name, table) for name, table in tables if table]
+            found.sort(key=lambda x: not x[1].has_header)  # a cover sheet may have a link too
             if not found:
                 raise Unreadable("no sheet has a header that names a column of URLs, or any link")
             writer = csv.writer(text, lineterminator="\n")
-            for row in found[0][1]:
+            for row in found[0][1].rows:
                 writer.writerow(row)
                 check_size(output.tell(), limits.MAX_BYTES)  # one long text can fill every cell
     except (ParseError, LookupError, ValueError, TypeError, RuntimeError, OSError) as error:
@@ -123,7 +129,7 @@ def _rows(values: Any, formulas: Any, links: dict[tuple[int, int], str]) -> Iter
         yield cells
 
 
-def _table(rows: Iterator[list[_Cell]]) -> Iterator[list[str]] | None:
+def _table(rows: Iterator[list[_Cell]]) -> _Table | None:
     """None if the sheet lists nothing."""
     head = list(islice(rows, HEAD_LINES))
     first_link = next((i for i, row in enumerate(head) if any(map(_has_link, row))), None)
@@ -132,10 +138,12 @@ def _table(rows: Iterator[list[_Cell]]) -> Iterator[list[str]] | None:
     candidates = [i for i in headed or range(first_link or 0) if not any(map(_has_link, head[i]))]
     at = max(candidates, key=lambda i: (named[i], -i), default=None)
     if at is not None and named[at]:
-        return _under_header([x.text for x in head[at]], at, chain(head[at + 1 :], rows))
+        header = [x.text for x in head[at]]
+        return _Table(_under_header(header, at, chain(head[at + 1 :], rows)), has_header=True)
     if first_link is None:
         return None
-    return (_trimmed([x.link or x.text for x in row]) for row in chain(head, rows))
+    links = (_trimmed([x.link or x.text for x in row]) for row in chain(head, rows))
+    return _Table(links, has_header=False)
 
 
 def _under_header(header: list[str], at: int, rows: Iterator[list[_Cell]]) -> Iterator[list[str]]:

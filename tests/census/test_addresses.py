@@ -231,6 +231,7 @@ def test_a_workbook_gives_its_cells_and_their_hyperlinks(read):
     assert census.listings == SHEET
     assert "only the sheet 'Sheet1' was read, and not 'Sheet2'" in census.warnings[0]
     assert read(workbook([["Name", "ID"], [("A", A), 7]])).listings == [Listing(A, "A", id="7")]
+    assert read(workbook([["Questions? See", B]], rows)).listings == SHEET
     assert read(workbook([[A], [("B", B)]])).listings == [Listing(A), Listing(B)]
 
 
