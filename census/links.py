@@ -8,6 +8,7 @@ _WIDE: Final = "\u2018\u2019\u201c\u201d\u00ab\u00bb\u2013\u2014\u3001\u3002\u30
 _WIDE_MARKS: Final = f"{_WIDE}\uff01\uff08\uff09\uff0c\uff0e\uff1a\uff1b\uff1f\uff5c\uff61\uff64"
 _PICTOGRAPHS: Final = "\u2190-\u2bff\U0001f000-\U0001faff"
 _START: Final = re.compile(r"(?:git\+)?https?://", re.IGNORECASE)
+_START_OR_WWW: Final = re.compile(rf"{_START.pattern}|(?<![\w./@-])www\.(?=[\w-]+\.\w)", re.I)
 _END: Final = re.compile(
     r'[\s"`]|<(?!(?!(?:br|p|a|b|i)>)[\w.-]{1,60}>)|\]\('
     r"|[,;|](?=https?://|www\.)|(?<=[a-z\d])(?=https?://)"
@@ -39,10 +40,10 @@ _INVISIBLE: Final = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
 UNCLEAR: Final = "(unclear) "  # before an address whose end cannot be told, so that it is no URL
 
 
-def urls_in(text: str) -> Iterator[tuple[int, int]]:
+def urls_in(text: str, *, with_www: bool = False) -> Iterator[tuple[int, int]]:
     """The spans of the http(s) URLs in any text, less the punctuation around them."""
     end = 0
-    while found := _START.search(text, end):
+    while found := (_START_OR_WWW if with_www else _START).search(text, end):
         end = max(_end_of(text, found.start()), found.end())
         if end > found.end():
             yield found.start(), end

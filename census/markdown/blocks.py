@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Final, Literal
 
 from markdown_it import MarkdownIt
@@ -54,19 +55,22 @@ class Document:
                 self.blocks += _paragraph(token.content, tokens[index - 2].type == "list_item_open")
 
     def pieces(self, source: str) -> list[Piece]:
-        """Where there is no link, the first bare URL is one, exactly as it is written."""
+        """A bare URL before any link is a link itself, exactly as it is written."""
         is_cut, source = len(source) > _LONGEST_INLINE, source[:_LONGEST_INLINE]
         if is_cut:  # half a URL is no URL
             source = source.rpartition(" ")[0]
         pieces = self._parsed(source)
-        if "://" not in source or any(piece.link is not None for piece in pieces):
+        shown = "".join(x.text for x in takewhile(lambda piece: piece.link is None, pieces))
+        # Beside a full address, a name such as www.acme.test is only a word.
+        with_www = "://" not in source
+        if ("www." if with_www else "://") not in shown:
             return pieces
         if (mended := _SPACED_TARGET.sub(r"](<\1>)", source)) != source:
             return self._parsed(mended)
-        shown = "".join(piece.text for piece in pieces)
-        for start, end in urls_in(source):
+        for start, end in urls_in(source, with_www=with_www):
             url = re.sub(r"\\(?=[_*~#()])", "", source[start:end])
-            if url.split("/")[2][:8] in shown and source[start - 1 : start] not in ("=", '"'):
+            is_shown = url.split("://", 1)[-1].partition("/")[0][:8] in shown
+            if is_shown and source[start - 1 : start] not in ("=", '"'):
                 before, after = source[:start].rstrip("`"), source[end:].lstrip("`")
                 return [*self._parsed(before), Piece(url, url, bare=True), *self._parsed(after)]
         return pieces

@@ -20,8 +20,8 @@ from census.markdown.inline import (
 from census.markdown.sections import Sections
 from prober.do_not_list import host_and_key
 
-_WEB_URL: Final = re.compile(r"https?://[^\s<>]+", re.IGNORECASE)
-_MAY_LINK: Final = re.compile(r"://|\]")
+_WEB_URL: Final = re.compile(r"(https?://|www\.)[^\s<>]+", re.IGNORECASE)
+_MAY_LINK: Final = re.compile(r"://|\]|www\.")
 _PICTURE: Final = re.compile(r"\.(png|jpe?g|gif|svg|webp)$|//img\.shields\.io/", re.IGNORECASE)
 _NO_NAME: Final = re.compile(
     r"link|here|url|github|repo(sitory)?|source|code|website|site|homepage|docs|documentation|demo",

@@ -9,7 +9,7 @@ from typing import Final
 from markdown_it.token import Token
 
 _PROFILE: Final = re.compile(
-    r"https?://(www\.)?((github|gitlab)\.com/[^/]+/?$"
+    r"(https?://)?(www\.)?((github|gitlab)\.com/[^/]+/?$"
     r"|(x|twitter|linkedin|facebook|instagram|reddit|discord|threads)\.(com|gg|net)/"
     r"|(t\.me|bsky\.app)/|(youtube|medium|tiktok)\.com/@)|mailto:",
     re.IGNORECASE,

@@ -30,6 +30,8 @@ def read(tmp_path):
         f"## [A]({A})\nKeeps notes.\n\n### Description\n- Follows [a paper](https://p.test/1)\n\n"
         f"## 2. [B]({B}) - Sends mail.\n- [Paper](https://p.test/2)\n",
         f"# [Awesome](https://list.test/)\n\n## [Tools](https://tools.test/)\n\n{BULLETS}",
+        f"- A: {A} - Keeps [notes](https://n.test/).\n"
+        f"- B: {B} - Sends mail. by [Ada](https://github.com/ada)\n",
         f"[A]({A}) - Keeps notes.\n\n[B]({B}): Sends mail.\n",
         f"<!-- lint off -->\n<div align=center>Links</div>\n\n{BULLETS}",
         f'# Awesome\n\n```json\n{{"url": "https://x.test/"}}\n```\n\n{BULLETS}',
@@ -68,6 +70,13 @@ def test_odd_entries_keep_their_address_or_are_counted(read):
         [("A", "https://a.test/my page", None), ("b.test/page", B, None)],
         ["left out 1 link to a profile, not a project"],
     )
+
+
+def test_an_address_that_begins_with_www_is_an_entry_as_it_is_on_github(read):
+    text = f"- C: www.c.test/x - Draws.\n- [D](www.d.test)\n- B: for www.mail.test {B}\n"
+    entries, warnings = read(BULLETS + text)
+    assert entries[2] == ("C", "www.c.test/x", "Draws.")
+    assert ([url for _, url, _ in entries[3:]], warnings) == (["www.d.test", B], [])
 
 
 def test_a_list_of_clients_keeps_its_clients_but_not_its_sponsors(read):
