@@ -75,10 +75,15 @@ class Document:
                 return [*self._parsed(before), Piece(url, url, bare=True), *self._parsed(after)]
         return pieces
 
-    def _parsed(self, source: str) -> list[Piece]:
+    def badges(self, source: str) -> list[Piece]:
+        """For a cell whose only links are on a picture or an emoji."""
+        return self._parsed(source[:_LONGEST_INLINE], with_badges=True)
+
+    def _parsed(self, source: str, *, with_badges: bool = False) -> list[Piece]:
         if not re.search(r"[\[<*_`~&\\\n]", source):
             return [Piece(source)]
-        return pieces_of(self._inline.parseInline(source, self._references)[0])
+        inline = self._inline.parseInline(source, self._references)[0]
+        return pieces_of(inline, with_badges=with_badges)
 
 
 def cells_of(row: str) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Final
 
 from census.files.columns import field_of, role_of
@@ -142,7 +143,7 @@ def _walk(document: Document, kind: str | None) -> Iterator[_Found | None]:
         elif not _MAY_LINK.search(block.source):
             continue
         elif block.kind == "row":
-            cells = list(map(document.pieces, cells_of(block.source)[: len(headers)]))
+            cells = list(map(partial(_cell, document), headers, cells_of(block.source)))
             entry = _from_row(list(zip(headers, cells, strict=False)), sections)
             pieces = [piece for cell in cells for piece in cell]
         elif not block.source.startswith("~~"):
@@ -209,6 +210,12 @@ def _from_line(pieces: Sequence[Piece], sections: Sections) -> Entry | None:
     if entry and pieces[at].bare and name == pieces[at].text:
         return replace(entry, name=host_and_key(name)[1].partition("?")[0])
     return entry
+
+
+def _cell(document: Document, header: str, source: str) -> list[Piece]:
+    """In a column of addresses, a badge is how the address is given."""
+    pieces = document.pieces(source)
+    return document.badges(source) if field_of(header) == "url" and not _targets(pieces) else pieces
 
 
 def _from_row(row: Sequence[tuple[str, list[Piece]]], sections: Sections) -> Entry | None:

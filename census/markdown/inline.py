@@ -32,7 +32,7 @@ class Piece:
     bare: bool = False  # a URL with no markup around it
 
 
-def pieces_of(inline: Token) -> list[Piece]:
+def pieces_of(inline: Token, *, with_badges: bool = False) -> list[Piece]:
     """Images are dropped, and so are the links of badges, which hold nothing else."""
     pieces: list[Piece] = []
     link: str | None = None
@@ -46,6 +46,8 @@ def pieces_of(inline: Token) -> list[Piece]:
         elif link is not None and (token.type == "link_close" or tag.lower() == "</a>"):
             if without_marks(label):
                 pieces.append(Piece(label, _innermost(link)))
+            elif with_badges:
+                pieces.append(Piece(link, link))
             link = None
         elif link is None:
             pieces.append(Piece(_words(token)))

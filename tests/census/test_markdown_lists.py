@@ -38,6 +38,8 @@ def read(tmp_path):
         f"---\ntitle: Awesome\n---\nLinks\n\nname, url and more\n\n{BULLETS}",
         f"| Name | Description |\n|-|-|\n| [A]({A}) | Keeps notes. |\n\nMore:\n"
         f"Name | URL | About\n--- | --- | ---\nB | {B} | Sends mail.\n",
+        f"| Name | Link | GitHub | About |\n|-|-|-|-|\n| A | [🔗]({A}) | | Keeps notes. |\n"
+        f"| B | | [![code](https://img.shields.io/b)]({B}) | Sends mail. |\n",
         f"- [A][a] - Keeps notes.\n- [B][b] - Sends mail.\n\n[a]: {A}\n[b]: {B}\n",
         f"{BULLETS}- To try one, point your client at https://local.test/mcp\n",
     ],
