@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Final
 
 from census.files.columns import field_of, role_of
-from census.links import listed_urls, urls_in
+from census.links import LOOKS_LIKE_URL, listed_urls, urls_in
 from census.listing import Address, main_url
 from census.markdown.blocks import Block, Document, cells_of
 from census.markdown.inline import (
@@ -54,6 +54,7 @@ class Survey:
     entries: list[Entry] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # by the title of a skipped section
     profiles: int = 0  # would be entries, but lead to the page of a person or an organisation
+    partial_addresses: list[str] = field(default_factory=list)  # where an entry's URL would be
     other_links: int = 0  # lines that have one, and are neither an entry nor part of one
 
 
@@ -79,6 +80,8 @@ def survey(document: Document, kind: str | None) -> Survey:
     for item in _walk(document, kind):
         if item is None:
             result.other_links += 1
+        elif isinstance(item, str):
+            result.partial_addresses.append(item)
         elif item.kind != "heading" and is_profile(item.entry.url):
             is_listed = item.kind != "other" and not (item.skipped_title or item.in_linked_heading)
             result.profiles += is_listed
@@ -115,8 +118,8 @@ def _without_banners(found: list[_Found]) -> list[_Found]:
     return [x for i, x in enumerate(found) if i >= first or x.kind != "heading"]
 
 
-def _walk(document: Document, kind: str | None) -> Iterator[_Found | None]:
-    """Whatever could be an entry, and None for each other line that links to something."""
+def _walk(document: Document, kind: str | None) -> Iterator[_Found | str | None]:
+    """Whatever could be an entry, a partial address, and None for each other line with a link."""
     blocks = _with_closed_details(document.blocks)
     titles = {x: document.pieces(x.source) for x in blocks if x.kind in ("heading", "summary")}
     sections = Sections(kind, map(plain_text, titles.values()))
@@ -124,7 +127,7 @@ def _walk(document: Document, kind: str | None) -> Iterator[_Found | None]:
     headers: list[str] = []
     linked_level = 0  # of the linked heading that we are under
     for index, block in enumerate(blocks):
-        entry, pieces = None, []
+        entry, pieces, cells = None, [], []
         if block.kind == "open":
             sections.open_details()
         elif block.kind == "close":
@@ -140,7 +143,7 @@ def _walk(document: Document, kind: str | None) -> Iterator[_Found | None]:
             cells = list(map(document.pieces, cells_of(block.source)))
             headers = [plain_text(cell).lower()[:100] for cell in cells]
             pieces = [piece for cell in cells for piece in cell]
-        elif not _MAY_LINK.search(block.source):
+        elif block.kind != "row" and not _MAY_LINK.search(block.source):
             continue
         elif block.kind == "row":
             cells = list(map(partial(_cell, document), headers, cells_of(block.source)))
@@ -162,6 +165,16 @@ def _walk(document: Document, kind: str | None) -> Iterator[_Found | None]:
             linked_level = linked_level or block.level * is_heading
         elif not (linked_level or sections.lists_something_else):
             yield from [None] * any(_could_be_listed(piece.link) for piece in pieces)
+            if block.kind in ("bullet", "row"):
+                yield from _partial_addresses(pieces, zip(headers, cells, strict=False))[:1]
+
+
+def _partial_addresses(pieces: list[Piece], row: Iterable[tuple[str, list[Piece]]]) -> list[str]:
+    """A leading link that is relative or mistyped, or a bare host in a column of addresses."""
+    links = [x.link for x in pieces if x.link][:1] if _leads_with_link(pieces) else []
+    texts = (plain_text(cell) for header, cell in row if field_of(header) == "url")
+    found = [*links, *filter(LOOKS_LIKE_URL.fullmatch, texts)]
+    return [x for x in found if not (_WEB_URL.match(x) or x.startswith(("#", "mailto:")))]
 
 
 def _with_closed_details(blocks: Sequence[Block]) -> list[Block]:

@@ -55,6 +55,9 @@ def read_list(markdown: str) -> tuple[list[Entry], list[str]]:
         notes.append(f"left out {links} under headings that list something else: {titles}")
     if found.profiles:
         notes.append(f"left out {counted(found.profiles, 'link')} to a profile, not a project")
+    if partial := found.partial_addresses:
+        entries = counted(len(partial), "entry", "entries")
+        notes.append(f"left out {entries} with no http(s) URL, such as {partial[0][:80]!r}")
     if len(found.entries) < found.other_links:
         notes.append(
             f"few of its links were taken: {counted(len(found.entries), 'entry', 'entries')}, "

@@ -81,6 +81,13 @@ def test_an_address_that_begins_with_www_is_an_entry_as_it_is_on_github(read):
     assert ([url for _, url, _ in entries[3:]], warnings) == (["www.d.test", B], [])
 
 
+def test_an_entry_with_no_full_address_is_not_dropped_in_silence(read):
+    odd = "- [Top](#top)\n- **[C](src/c)**\n- [D](github.com/acme/d)\n- [E](htps://e.test)\n"
+    table = "\n| Name | Website |\n|-|-|\n| F | f.test |\n| Next.js | soon |\n"
+    warning = "left out 4 entries with no http(s) URL, such as 'src/c'"
+    assert read(BULLETS + odd + table) == (BOTH, [warning])
+
+
 def test_a_list_of_clients_keeps_its_clients_but_not_its_sponsors(read):
     assert read(f"## Sponsors\n- [S](https://s.test/)\n## Clients\n{BULLETS}")[0] == BOTH
 
