@@ -10,7 +10,7 @@ _PICTOGRAPHS: Final = "\u2190-\u2bff\U0001f000-\U0001faff"
 _START: Final = re.compile(r"(?:git\+)?https?://", re.IGNORECASE)
 _START_OR_WWW: Final = re.compile(rf"{_START.pattern}|(?<![\w./@-])www\.(?=[\w-]+\.\w)", re.I)
 _END: Final = re.compile(
-    r'[\s"`]|<(?!(?!(?:br|p|a|b|i)>)[\w.-]{1,60}>)|\]\('
+    r'[\s"`]|<(?!(?!(?:br|p|a|b|i)>)[\w.-]{1,60}>)|\]\(|&(?:nbsp|e[mn]sp|lt|gt|quot);'
     r"|[,;|](?=https?://|www\.)|(?<=[a-z\d])(?=https?://)"
     # Such a mark can be part of a Chinese or Japanese title, but not of what is typed in ASCII.
     rf"|(?<=[\x00-\x7f])[{_WIDE_MARKS}]|(?<=[\w.])[{_PICTOGRAPHS}]|[{_WIDE_MARKS}](?=https?://)",
@@ -19,6 +19,7 @@ _END: Final = re.compile(
 _OPENERS: Final = {")": "(", "]": "[", "}": "{", ">": "<", "\uff09": "\uff08", "\u300b": "\u300a"}
 _BRACKET: Final = re.compile(f"[{re.escape(''.join([*_OPENERS, *_OPENERS.values()]))}]")
 _STRAY: Final = re.compile(rf"[.,;:!'*|\\{_WIDE_MARKS}]")
+_EMPHASIS: Final = re.compile(r"(_+|~+)$")  # a URL may end in these, unless they also open it
 _LONGEST: Final = 8200  # a little over what can be requested
 
 _PLAIN: Final = re.compile(r"https?://(?!.*://)[\w./:@%#?=&~+-]*[\w/=]", re.ASCII)
@@ -98,6 +99,10 @@ def _with_bare_ones(text: str) -> Iterator[tuple[int, int]]:
 def _end_of(text: str, start: int) -> int:
     stop = _END.search(text, start + 1, start + _LONGEST)
     end = stop.start() if stop else min(len(text), start + _LONGEST)
+    if emphasis := _EMPHASIS.search(text[max(start - 3, 0) : start]):
+        closing = text.rfind(emphasis[0], start, end)
+        if closing > start and not re.search(r"[\w/]", text[closing + len(emphasis[0]) : end]):
+            end = closing
     opened: list[str] = []
     paired = start
     for bracket in _BRACKET.finditer(text, start, end):

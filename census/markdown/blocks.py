@@ -71,7 +71,7 @@ class Document:
             url = re.sub(r"\\(?=[_*~#()])", "", source[start:end])
             is_shown = url.split("://", 1)[-1].partition("/")[0][:8] in shown
             if is_shown and source[start - 1 : start] not in ("=", '"'):
-                before, after = source[:start].rstrip("`"), source[end:].lstrip("`")
+                before, after = source[:start].rstrip("`_"), source[end:].lstrip("`_")
                 return [*self._parsed(before), Piece(url, url, bare=True), *self._parsed(after)]
         return pieces
 

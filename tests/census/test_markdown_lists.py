@@ -88,6 +88,11 @@ def test_an_entry_with_no_full_address_is_not_dropped_in_silence(read):
     assert read(BULLETS + odd + table) == (BOTH, [warning])
 
 
+@pytest.mark.parametrize("written", ["_{}_", "__{}__,", "{}&nbsp;(beta)", "{}&emsp;new"])
+def test_markup_beside_a_bare_url_is_no_part_of_it(read, written):
+    assert read(f"{BULLETS}- C: {written.format(B)}\n")[0][2][:2] == ("C", B)
+
+
 def test_a_list_of_clients_keeps_its_clients_but_not_its_sponsors(read):
     assert read(f"## Sponsors\n- [S](https://s.test/)\n## Clients\n{BULLETS}")[0] == BOTH
 
