@@ -13,6 +13,7 @@ from census.links import urls_in
 from census.markdown.inline import Piece, pieces_of
 
 _LONGEST_INLINE: Final = 6000  # more than a name and a description are cut to
+_DEEPEST_LINK: Final = 4  # a badge in a link takes two; each costs a pass over unclosed brackets
 _MAX_COLUMNS: Final = 50
 _STRUCTURE: Final = re.compile(
     r"<h([1-6])\b[^<>]{0,300}>(.{0,500}?)</h\1>"
@@ -40,7 +41,7 @@ class Document:
     """Text within a block is parsed only on demand, since its tokens take many times its size."""
 
     def __init__(self, markdown: str) -> None:
-        self._inline = _Parser("commonmark").enable("strikethrough")
+        self._inline = _Parser("commonmark", {"maxNesting": _DEEPEST_LINK}).enable("strikethrough")
         self._references: dict[str, Any] = {}
         # Tables are split here: the library pads every short row to the width of its header.
         tokens = _Parser("commonmark").disable("inline").parse(markdown, self._references)
