@@ -100,7 +100,7 @@ class Connection(asyncio.Protocol):
     def abort(self) -> None:
         if self._transport:
             self._transport.abort()
-            self._transport = None
+            self._transport, self._lost = None, ConnectionResetError()
 
     def write(self, request: bytes) -> None:
         """The bytes are with the kernel when this returns, unless the server has hung up."""

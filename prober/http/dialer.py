@@ -4,7 +4,6 @@ import asyncio
 import errno
 import math
 import socket
-import ssl
 import time
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -19,6 +18,7 @@ from prober.http.connection import Connection
 from prober.http.failures import NETWORK_ERRORS, Phase, Unanswered, explain
 from prober.http.lookups import ResolverOut
 from prober.http.resolver import LookUpFailed, Resolver
+from prober.http.streams import TlsStream
 from prober.http.tls import client_context, require_authorities
 from prober.outcomes import Reason
 from prober.settings import ProberSettings
@@ -89,14 +89,20 @@ class Dialer:
         host = host_of(f"{origin}/")
         route = route or await self.route(host, uncached=uncached)
         context = self._context(strict=strict) if origin.startswith("https") else None
+        connection = Connection(asyncio.get_running_loop(), origin)
+        stream = TlsStream(connection, context, host.strip("[]")) if context else None
         began = time.monotonic()
         phase: Phase = "connect"
         try:
             async with asyncio.timeout(self._settings.timeout):
-                sock, address = await self._connect(route.addresses, port_of(origin))
-                connected, phase = time.monotonic(), "tls" if context else "connect"
+                address = await self._connect(
+                    stream or connection, route.addresses, port_of(origin)
+                )
+                connected = time.monotonic()
                 on_connected()
-                connection = await self._greet(sock, origin, host, context)
+                if stream:
+                    phase = "tls"
+                    await _greet(stream)
         except NETWORK_ERRORS as error:
             overdue = time.monotonic() - began - self._settings.timeout
             raise explain(error, phase, overdue) from None
@@ -111,43 +117,30 @@ class Dialer:
     async def close(self) -> None:
         await self._resolver.close()
 
-    async def _connect(self, addresses: list[str], port: int) -> tuple[socket.socket, str]:
-        """The socket, and which of the addresses answered."""
-        port = self._ports.get(port, port)
+    async def _connect(self, protocol: asyncio.Protocol, addresses: list[str], port: int) -> str:
+        """Gives the address that answered."""
+        loop, port = asyncio.get_running_loop(), self._ports.get(port, port)
         try:
             if len(addresses) == 1:
-                return await _connect_to(addresses[0], port), addresses[0]
-            return await _connect_to_any(addresses, port)
+                await loop.create_connection(lambda: protocol, addresses[0], port)
+                return addresses[0]
+            sock, address = await _connect_to_any(addresses, port)
+            await loop.create_connection(lambda: protocol, sock=sock)
+            return address
         except OSError as error:
             if error.errno in _NO_ROUTE and all(":" in address for address in addresses):
                 detail = "the host has only IPv6, and this machine has no route to it"
                 raise Unanswered(Reason.OWN_NETWORK, detail) from None
             raise
 
-    async def _greet(
-        self, sock: socket.socket, origin: str, host: str, context: ssl.SSLContext | None
-    ) -> Connection:
-        loop = asyncio.get_running_loop()
-        _, connection = await loop.create_connection(
-            lambda: Connection(loop, origin),
-            sock=sock,
-            ssl=context,
-            server_hostname=host.strip("[]") if context else None,
-            ssl_handshake_timeout=self._settings.timeout + 1 if context else None,
-        )
-        return connection
 
-
-async def _connect_to(address: str, port: int) -> socket.socket:
-    # Only with the protocol named does asyncio turn off Nagle's delay, which would shorten a gap.
-    sock = socket.socket(_family(address), socket.SOCK_STREAM, socket.IPPROTO_TCP)
+async def _greet(stream: TlsStream) -> None:
     try:
-        sock.setblocking(False)
-        await asyncio.get_running_loop().sock_connect(sock, (address, port))
+        if error := await stream.greeted:
+            raise error
     except BaseException:
-        sock.close()
+        stream.abort()
         raise
-    return sock
 
 
 async def _connect_to_any(addresses: list[str], port: int) -> tuple[socket.socket, str]:

@@ -30,6 +30,7 @@ from prober.urls import host_of, origin_of
 
 _CONNECT_AHEAD: Final = 1.0
 _LEAD: Final = 0.005
+_BRIEF: Final = 0.5  # after a shorter wait, it is enough to look for objections before writing
 _NO_TURN: Final = -1e9  # a lead with which the gate only says how long the wait is
 _ROUTE_SECONDS: Final = 60.0  # after a longer wait for its host, a name is looked up again
 _TRIES_AFTER_OUR_FAULT: Final = 10
@@ -232,7 +233,7 @@ class Sender:
 
         The look-up and the wait among neighbours come first, and hold neither a slot nor a turn.
         """
-        request, host, domain = errand.request, errand.host, errand.domain
+        request, host, domain, began = errand.request, errand.host, errand.domain, time.monotonic()
         hold = (request.timeout or self._settings.timeout) + request.body_seconds
         if self._gate.paces[host].asked(time.time()) > self._settings.max_wait:
             wait = await self._gate.take(host, least=errand.pacing.interval, lead=_NO_TURN, hold=0)
@@ -250,9 +251,10 @@ class Sender:
                 self._leave_crowd(errand)  # or a slow domain would hold up its address
             await self.slots.take(domain)
         try:
-            if failure := self._objection(errand):
+            now = time.monotonic()
+            if now - began > _BRIEF and (failure := self._objection(errand)):
                 return failure
-            rates = self._neighbours.rates((domain, address), time.monotonic())
+            rates = self._neighbours.rates((domain, address), now)
             offer = await self._units.take(
                 host, errand.pacing, lead=lead, hold=hold, neighbours=rates
             )

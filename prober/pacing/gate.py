@@ -195,7 +195,8 @@ class _LocalTurn:
         self.interval = gate.paces[host].interval(least)
 
     async def arrive(self) -> bool:
-        await sleep_until(self.due)
+        if self.due > time.monotonic():
+            await sleep_until(self.due)
         now = time.monotonic()
         if self._gate.due(self._host, self._least) > now:  # it was told to rest
             return False

@@ -10,8 +10,10 @@ import uvloop
 from hypothesis import given
 from hypothesis import strategies as st
 
+from observatory.demo.web import LOOPBACK, REFUSING
 from prober.http.bodies import Body
 from prober.http.connection import Connection, NotHttp, request_bytes
+from prober.http.dialer import Dialer
 
 OK = b"HTTP/1.1 200 OK\r\n"
 CHUNKED = b"Transfer-Encoding: chunked\r\n\r\n"
@@ -109,6 +111,25 @@ def test_a_request_has_left_when_write_returns():
         return received
 
     assert uvloop.run(written_without_yielding()) == b"GET"
+
+
+def test_a_request_is_never_held_back_for_an_acknowledgement(web, settings):
+    """Nagle's delay would let it leave after its stamp, and so shorten the next gap."""
+
+    async def no_delay(host):
+        dialer = Dialer(settings, web.ports)
+        connection = (await dialer.dial(f"http://{host}")).connection
+        sock = connection._transport.get_extra_info("socket")
+        found = sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+        connection.abort()
+        await dialer.close()
+        return found
+
+    web.add("one.test")
+    web.add("two.test", address=(REFUSING, LOOPBACK))
+    for run in (uvloop.run, asyncio.run):
+        assert run(no_delay("one.test"))
+        assert run(no_delay("two.test"))
 
 
 def test_no_header_can_add_a_line():

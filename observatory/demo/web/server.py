@@ -154,7 +154,7 @@ class Web:
         stamp_arrivals(listener)
         accept = partial(self._accept, listener, context)
         self._selector.register(listener, selectors.EVENT_READ, accept)
-        port = listener.getsockname()[1]
+        port = int(listener.getsockname()[1])
         self._contexts[port] = context
         return port
 

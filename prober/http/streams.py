@@ -1,0 +1,78 @@
+"""TLS over a plain connection.
+
+The event loop's own TLS transport costs a large buffer, a timer and a decoded certificate for each
+connection, none of which a check needs.
+"""
+
+import asyncio
+import ssl
+from typing import Final, cast
+
+_RECORD: Final = 16 * 1024  # the most that one TLS record holds
+
+
+class TlsStream(asyncio.Protocol, asyncio.Transport):
+    """The protocol of a plain connection, and the transport of the protocol that is inside it."""
+
+    def __init__(self, inner: asyncio.Protocol, context: ssl.SSLContext, name: str) -> None:
+        self._inner = inner
+        self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
+        self._tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=name)
+        self._is_open = self._has_ended = False
+        # The handshake's error, if it had one.
+        self.greeted: asyncio.Future[OSError | None] = asyncio.get_running_loop().create_future()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._plain = cast(asyncio.Transport, transport)
+        self.data_received(b"")
+
+    def data_received(self, data: bytes) -> None:
+        self._incoming.write(data)
+        try:
+            if not self._is_open:
+                self._tls.do_handshake()
+                self._open()
+            while self._incoming.pending and not self._has_ended:
+                if clear := self._tls.read(_RECORD):
+                    self._inner.data_received(clear)
+                else:
+                    self.connection_lost(None)
+        except ssl.SSLWantReadError:  # the rest of a record is still to come
+            pass
+        except ssl.SSLZeroReturnError:
+            self.connection_lost(None)
+        except ssl.SSLError as error:
+            self.connection_lost(error)
+        if self._outgoing.pending and not self.is_closing():
+            self._plain.write(self._outgoing.read())
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        if self._has_ended:
+            return
+        self.abort()
+        if self._is_open:
+            self._inner.connection_lost(exc)
+        elif not self.greeted.done():
+            self.greeted.set_result(exc if isinstance(exc, OSError) else ConnectionResetError())
+
+    def is_closing(self) -> bool:
+        return self._has_ended or self._plain.is_closing()
+
+    def write(self, data: bytes | bytearray | memoryview) -> None:
+        try:
+            self._tls.write(data)
+        except ssl.SSLError as error:
+            self.connection_lost(error)
+        else:
+            self._plain.write(self._outgoing.read())
+
+    def abort(self) -> None:
+        """Close at once, with no word to the inner protocol."""
+        self._has_ended = True
+        self._plain.abort()
+
+    def _open(self) -> None:
+        self._is_open = True
+        self._inner.connection_made(self)
+        if not self.greeted.done():
+            self.greeted.set_result(None)
