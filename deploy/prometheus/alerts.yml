@@ -101,7 +101,7 @@ groups:
           runbook: |
             `observatory status` shows the next run; `observatory cycle list`, how past ones ended.
             If cycles are abandoned, `observatory plan` shows whether the sample fits the window.
-            `observatory scheduler --once` runs one now.
+            `observatory run` runs one now.
 
       - alert: CycleStalled
         expr: max(observatory_cycle_stalled) == 1

@@ -84,6 +84,7 @@ class Scheduler:
             await self._follow_up()
             self._timekeeper.close_round()
         else:
+            self._exporter.trust_last_export()  # a timer may start this every half hour
             await self._exporter.step.try_once()
         return cycle
 

@@ -11,7 +11,7 @@ import structlog
 from publish.figures.health import SCHEDULE, is_in_future
 from scheduler.weekly.clock import Schedule
 from scheduler.weekly.steps import POLL_SECONDS, Backoff
-from storage.cycles import Cycle, Hold, Status, latest_published, newest_cycle
+from storage.cycles import Cycle, Hold, Status, newest_cycle, unfinished_cycle
 from storage.database import Database
 from storage.locks import Locked
 from storage.state import recall, remember
@@ -20,6 +20,10 @@ from storage.state import recall, remember
 TakeCharge = Callable[[], AbstractAsyncContextManager[Callable[[], Awaitable[Cycle]]]]
 
 _OPEN_ROUND: Final = "open_round"
+_AFTER_ABANDONING: Final = (
+    "this round's cycle was abandoned, so none starts before the next scheduled time; "
+    "`observatory run` starts one now"
+)
 log: Final = structlog.get_logger()
 
 
@@ -52,16 +56,21 @@ class Timekeeper:
     async def open_round(self) -> Cycle:
         """Run a cycle now, for a clock outside this program, such as a systemd timer.
 
-        That clock starts a failed command again. So if the last round published its cycle and was
-        never closed, that cycle is given instead, until the schedule's next time.
+        That clock starts a failed command again. So if the last round was never closed, and its
+        cycle was published or abandoned, that one is given instead, until the schedule's next time.
         """
         async with self._take_charge() as run_cycle:
             with self._database().write() as connection:
-                latest, opened = latest_published(connection), recall(connection, _OPEN_ROUND)
-                if latest and opened and latest.id > opened["after"] and self._is_recent(latest):
-                    log.info(f"cycle {latest.id} is published, so only the steps after it are run")
-                    return latest
-                remember(connection, _OPEN_ROUND, {"after": latest.id if latest else 0})
+                newest, opened = newest_cycle(connection), recall(connection, _OPEN_ROUND)
+                if newest and opened and newest.id > opened["after"] and self._is_recent(newest):
+                    if newest.is_published:
+                        log.info(f"cycle {newest.id} is published, so only its steps are run")
+                        return newest
+                    if newest.status == Status.ABANDONED:
+                        log.info(_AFTER_ABANDONING)
+                        return newest
+                last_ended = newest.id - (unfinished_cycle(connection) is not None) if newest else 0
+                remember(connection, _OPEN_ROUND, {"after": last_ended})
             return await run_cycle()
 
     def close_round(self) -> None:

@@ -38,7 +38,7 @@ class Machine:
         self.database = open_database(f"sqlite:///{folder}/observatory.db")
         self.schedule = Schedule("0 1 * * 0", zone)
         self.time, self.fast = START, timedelta()
-        self.failing, self.dies_in_cycle = set(), False
+        self.failing, self.dies_in_cycle, self.ending = set(), False, "complete"
         self.started, self.collections, self.done = [], [], Counter()
         old = Source("a-spreadsheet", collected_at="2029-01-01")
         listing = Listing("https://a.test/", "A", source=old.name)
@@ -89,7 +89,7 @@ class Machine:
             self.dies_in_cycle = False
             raise Killed
         with self.database.write() as connection:
-            return change_cycle(connection, cycle, status="complete", finished_at=self.now())
+            return change_cycle(connection, cycle, status=self.ending, finished_at=self.now())
 
     def start_cycle(self):
         with self.database.read() as connection:
@@ -180,14 +180,20 @@ async def test_a_scheduler_first_started_by_a_fast_clock_does_not_wait_a_year(tm
     assert machine.started == [START + WEEK]
 
 
-async def test_a_round_that_was_not_closed_runs_no_cycle_until_the_next_scheduled_time(tmp_path):
+@pytest.mark.parametrize("ending", ["complete", "abandoned"])
+async def test_a_round_that_was_not_closed_runs_no_cycle_until_the_next_scheduled_time(
+    tmp_path, ending
+):
     machine, due = Machine(tmp_path), START + 4 * DAY + HOUR
+    machine.ending, machine.dies_in_cycle = ending, True
 
     async def round_at(time):
         machine.time = time
         machine.restart()
         return (await machine.timekeeper.open_round()).id
 
+    with pytest.raises(Killed):
+        await round_at(due)
     restarts = [await round_at(due + n * 12 * HOUR) for n in range(16)]
     assert restarts == [1] * 14 + [2] * 2
     machine.timekeeper.close_round()
