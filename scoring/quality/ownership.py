@@ -15,9 +15,14 @@ _SERVICE_LABELS: Final = frozenset(
 )
 # Known vendors that give each customer a name below their own domain.
 _WITH_TENANTS: Final = frozenset(
-    {"azure.com", "netlify.com", "salesforce.com", "slack.com", "zendesk.com"}
+    {"azure.com", "netlify.com", "salesforce.com", "sentry.io", "slack.com", "zendesk.com"}
 )
 _GOOGLE_APIS: Final = "googleapis.com"  # on the suffix list, though each API there is Google's
+# The rules make these accounts' listings Official, so a like name with another ending will not do.
+_DOMAIN_OF_ACCOUNT: Final = {
+    "anthropics": "anthropic.com",
+    "modelcontextprotocol": "modelcontextprotocol.io",
+}
 # What a company adds to its name when the plain one is taken on a forge.
 _BEFORE: Final = "get|use|try"
 _AFTER: Final = "ai|api|app|co|com|corp|data|dev|docs|hq|hub|inc|io|labs?|official|org|oss|tech"
@@ -72,6 +77,8 @@ def owns_site(namespace: str, host: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_account_of(account: str, domain: str) -> bool:
     """Whether a forge's account has the name of a domain's owner, as `acme-labs` and acme.ai."""
+    if own := _DOMAIN_OF_ACCOUNT.get(account.lower()):
+        return own in domain_and_parents(domain)
     if (known := vendor_named(account)).domains:
         return is_vendors(domain, known)
     brand, _, suffix = registrable_domain(domain).partition(".")
