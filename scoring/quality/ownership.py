@@ -89,6 +89,15 @@ def is_account_of(account: str, domain: str) -> bool:
     return re.fullmatch(usual, name) is not None and is_vendors(domain, vendor_named(brand))
 
 
+def is_well_known(account: str) -> bool:
+    return account.lower() in _DOMAIN_OF_ACCOUNT or bool(vendor_named(account).domains)
+
+
+def plain_name(account: str) -> str:
+    """The `acme` of `acmehq` and of `acme-labs`."""
+    return re.sub(f"(?:{_AFTER})$", "", comparable(account))
+
+
 def _account(namespace: str) -> tuple[str, str]:
     """The forge and the account, of a namespace that has no domain."""
     lower = namespace.lower()

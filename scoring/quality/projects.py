@@ -10,13 +10,16 @@ from scoring.quality.facts import Facts, Project, namespace_of, project_of
 from scoring.quality.ownership import (
     brand_of,
     is_account_of,
+    is_well_known,
     owns_repository,
     owns_site,
+    plain_name,
     verified_domain,
 )
 from scoring.quality.vendors import comparable, vendor_of
 
 _OPEN_REGISTRY: Final = "a2a_registry"  # anyone may enter an agent, and proves nothing
+_SHORTEST_STEM: Final = 4
 _NOT_THE_FOLDER: Final = re.compile(
     r"^(tree|blob)/[^/]+/?|/?(?<![^/])(readme|skill)\.md$", re.IGNORECASE
 )
@@ -43,10 +46,16 @@ def owns_url(namespace: str | None, url: str | None) -> bool:
 
 
 def is_named_after(project: Project, namespace: str | None) -> bool:
-    """As `ada/acme-mcp` is after acme.com. That lets an entry give it a mark, and take nothing."""
+    """As `ada/acme-mcp` and `acmehq/mcp` are after acme.com, and after acmecloud.com.
+
+    That lets an entry give it a mark, and take nothing.
+    """
     brand = comparable(brand_of(verified_domain(namespace) or ""))
-    vendor = vendor_of(project.name.partition("/")[2])
-    return vendor is not None and not vendor.domains and comparable(vendor.name) == brand
+    vendor = vendor_of(project.name.partition("/")[2], plain_name(project.owner))
+    if vendor is None or vendor.domains or is_well_known(project.owner):
+        return False
+    name = comparable(vendor.name)
+    return brand == name or (len(name) >= _SHORTEST_STEM and brand.startswith(name))
 
 
 def has_official_mark(facts: Facts) -> bool:

@@ -134,6 +134,26 @@ def test_an_official_entry_marks_only_a_repository_named_after_its_domain(sqlite
     assert list(rules(sqlite).values())[2:] == ["same_project", None]
 
 
+@pytest.mark.parametrize(
+    ("domain", "repository", "is_marked"),
+    [
+        ("acmecms", "acme/acme-mcp-server", True),
+        ("acmeos", "acmehq/mcp", True),
+        ("acmehq", "parent-firm/acme-mcp-server", True),
+        ("adamant", "ada/mcp", False),
+        ("servers", "modelcontextprotocol/servers", False),
+        ("notes", "microsoft/notes", False),
+    ],
+)
+def test_a_domain_may_add_to_the_name_of_its_repository(sqlite, domain, repository, is_marked):
+    url = f"https://github.com/{repository}"
+    store_census(sqlite, [registered(f"test.{domain}/mcp", url), Listing(url, "In a list")])
+    assert list(rules(sqlite).values()) == [
+        "verified_domain",
+        "same_project" if is_marked else None,
+    ]
+
+
 def test_an_imported_registry_listing_is_in_a_registry(sqlite):
     store_census(sqlite, [Listing("https://a.test", "test.acme/notes", source="mcp_registry")])
     assert ranked(sqlite)["test.acme/notes"].scored.item.registry == "active"
