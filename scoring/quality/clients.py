@@ -54,6 +54,11 @@ _DENIAL: Final = re.compile(
     r"(?i:\b(?:not|no|without|unlike|except|instead of|similar to|alternatives? (?:to|for)"
     rf"|(?:replacement|substitute) for)|n['\u2019]t)\b[^.;,]{{0,30}}?{_BETWEEN}"
 )
+# A tool for search visibility says where a brand "appears", and does not run there.
+_SEEN_IN: Final = re.compile(
+    r"\b(?i:(?:appear|surface|rank|mention|citation)(?:s|d|ed|ings?)?|cited|visib\w+|shows? up)"
+    rf" (?:in|inside|within) {_BETWEEN}"
+)
 # Codex is also a source of blockchain data, and a storage network.
 _OTHER_CODEX: Final = re.compile(r"blockchain|on-?chain|crypto|defi\b|web3|decentrali", re.I)
 _OPENAIS_CODEX: Final = re.compile(r"OpenAI|Codex CLI|Claude|Cursor")
@@ -74,6 +79,8 @@ def _is_another_codex(description: str) -> bool:
 def _is_claim(name: re.Match[str]) -> bool:
     before = name.string[max(name.start() - _LOOK_BACK, 0) : name.start()]
     if _ABOUT_IT.match(name.string, name.end()) or _DENIAL.search(before):
+        return False
+    if name[1] == "ChatGPT" and _SEEN_IN.search(before):
         return False
     if name[1] not in _ALSO_CALLED and _WAY_IN.search(before):
         return True

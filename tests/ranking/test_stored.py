@@ -57,6 +57,8 @@ def test_the_repository_on_github(url, name):
         ("An MCP server for the Codex API", set()),
         ("Doesn't work with Cline", set()),
         ("Imports Claude Code and Cursor chats", set()),
+        ("See how a shop surfaces in ChatGPT. Write pages to appear in Bing and ChatGPT.", set()),
+        ("Tracks brand mentions in ChatGPT, from inside Cursor", {"cursor"}),
         ("Works with ChatGPT", {"chatgpt"}),
         ("Blockchain data for Claude Code and Codex", {"claude-code", "codex"}),
         ("Manage issues through MCP clients like Zed or Windsurf", {"windsurf"}),
