@@ -34,6 +34,8 @@ _POSTED: Final = "webhook_posted"  # the id of the last cycle that was delivered
 _LONGEST_BACKLOG: Final = 4  # cycles
 _PAUSES: Final = (1.0, 3.0)
 _TIMEOUT: Final = aiohttp.ClientTimeout(total=15)
+# The text may quote a census. Chat tools obey `<!channel>`, `@everyone` and `[a link](…)`.
+_INERT_IN_CHAT: Final = str.maketrans("<>@[]", "\uff1c\uff1e\uff20\uff3b\uff3d")
 log: Final = structlog.get_logger()
 
 
@@ -107,6 +109,6 @@ def _body(database: Database, cycle: Cycle, settings: ProberSettings) -> bytes:
     with database.read() as connection:
         report = build_report(connection, cycle, datetime.now(UTC), do_not_list)
         changes = change_summary(connection, cycle, do_not_list)
-    text = summary_text(report, changes)
+    text = summary_text(report, changes).translate(_INERT_IN_CHAT)
     document = {"event": "cycle_published", "text": text, "report": report, "changes": changes}
     return json.dumps(document).encode()

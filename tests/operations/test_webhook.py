@@ -12,6 +12,7 @@ from aiohttp.test_utils import RawTestServer
 from aioresponses import aioresponses
 from structlog.testing import capture_logs
 
+from census.listing import Source
 from common.errors import InputError, ObservatoryError
 from observatory.workflows.post_webhook import deliver, webhook_step
 from prober.settings import ProberSettings
@@ -68,7 +69,8 @@ async def test_each_published_cycle_is_posted_once_signed_and_without_removed_ho
     (tmp_path / "removed.txt").write_text("removed.test\n")
     settings = ProberSettings(do_not_list=tmp_path / "removed.txt")
     urls = [f"https://{name}.test/" for name in ("kept", "fell", "removed")]
-    store_census(stored, urls)
+    shouting = Source("a", "stale", error="<!channel> @everyone [sign in](https://b.test)")
+    store_census(stored, urls, sources=[shouting])
     store_cycle(stored, {})
     async with RawTestServer(receive) as server:
         here.set(webhook_url=server.make_url("/hunter2"), webhook_secret="a secret")
@@ -93,7 +95,9 @@ async def test_each_published_cycle_is_posted_once_signed_and_without_removed_ho
     assert headers["Observatory-Signature"] == f"sha256={digest}"
     assert headers["Content-Type"] == "application/json"
     assert [x["domain"] for x in json.loads(body)["changes"]["domains"]] == ["fell.test"]
-    assert "fell.test" in json.loads(body)["text"]
+    text = json.loads(body)["text"]
+    assert all(part in text for part in ("fell.test", "!channel", "everyone", "sign in"))
+    assert not any(markup in text for markup in ("<!channel>", "@everyone", "]("))
     assert b"removed.test" not in body
     here("status", "--check")
 
