@@ -12,6 +12,7 @@ from census.collection.github_api import MOST_IN_A_ROW, GitHubStopped, Repositor
 from census.settings import CollectorSettings
 from prober.client import Client
 from prober.do_not_list import DoNotList
+from publish.figures.health import is_in_future
 from scoring.quality import github
 from storage.database import Database
 from storage.do_not_list import do_not_list_in_force
@@ -89,9 +90,13 @@ def _due(
         projects = (own_project(listing, do_not_list) for _, listing in shown)
         names = dict.fromkeys(project.name for project in projects if project and project.on_github)
         known = all_repositories(connection)
-    never, cutoff = datetime.min.replace(tzinfo=UTC), datetime.now(UTC) - fresh_for
+    never, now = datetime.min.replace(tzinfo=UTC), datetime.now(UTC)
     every = (known.get(name) or Repository(name, never) for name in names)
-    due = (each for each in every if each.failed or each.tried_at <= cutoff)
+    due = (
+        each
+        for each in every
+        if each.failed or each.tried_at <= now - fresh_for or is_in_future(each.tried_at, now)
+    )
     return len(names), sorted(due, key=lambda each: each.tried_at)
 
 

@@ -5,7 +5,7 @@ import json
 import time
 from contextlib import ExitStack
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import partial
 
 import pytest
@@ -263,3 +263,9 @@ def test_the_command_says_what_is_wrong(cli, sqlite):
     assert "CONTACT" in cli("enrich", code=2, env={"OBSERVATORY_CONTACT": None}).stderr
     census_of(sqlite, "a")  # and the practice web has no such host as the API's
     assert "no repository could be read" in cli("enrich", code=1).stderr
+
+
+async def test_facts_that_a_fast_clock_dated_are_read_again(sqlite, enrich):
+    next_year = datetime.now(UTC) + timedelta(365)
+    census_of(sqlite, "a", earlier=[Repository("o/a", next_year, next_year)])
+    assert (await enrich(sqlite, limit=0)).left == 1
