@@ -31,6 +31,7 @@ class Lock(StrEnum):
     WAITING = "waiting"
     LABEL = "label"
     WEBHOOK = "webhook"
+    SCORING = "scoring"
 
 
 _HOLDER_IS: Final[dict[str, str]] = {
@@ -40,6 +41,7 @@ _HOLDER_IS: Final[dict[str, str]] = {
     Lock.WAITING: "waiting to send requests",
     Lock.LABEL: "labelling listings",
     Lock.WEBHOOK: "posting to the webhook",
+    Lock.SCORING: "scoring the directory",
 }
 
 

@@ -26,7 +26,7 @@ from publish.sections.directory.scoring import Basis, Summary, store_scores
 from publish.sections.directory.standings import Scores
 from publish.web.site import Publisher, Site
 from storage.database import Database, DatabaseAway, StorageError, open_database
-from storage.locks import Locked, hold_lock
+from storage.locks import Lock, Locked, hold_lock
 from storage.snapshots import current_snapshot
 
 log: Final = structlog.get_logger()
@@ -43,7 +43,7 @@ def refresh_scores(
         return
     while True:
         try:
-            with hold_lock(store, "scoring the directory"):
+            with hold_lock(store, Lock.SCORING):
                 with store.read() as stored:
                     summary = Summary.read(stored)
                 if not summary or summary.basis != Basis.of(connection, snapshot, do_not_list, day):
