@@ -11,6 +11,7 @@ from census.reading import read_census
 from census.settings import CollectorSettings
 from census.writing import check_writable, write_census
 from common.errors import InputError, ObservatoryError
+from common.words import counted
 from observatory.runtime.client import polite_client
 from observatory.runtime.signals import run_async
 from observatory.terminal.collection_progress import showing_progress
@@ -117,6 +118,7 @@ def _print(collected: Collected, as_json: bool) -> None:
             print(f"{source.name} is stale: {source.error}")
     if snapshot:
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in snapshot.composition.items())
-        print(f"Snapshot {snapshot.id}: {snapshot.listings:,} listings ({kinds or 'none'}).")
+        listings = counted(snapshot.listings, "listing")
+        print(f"Snapshot {snapshot.id}: {listings} ({kinds or 'none'}).")
     else:
         print("There are no listings, so nothing was stored.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from typing import Any, Final
 
-from common.words import points
+from common.words import counted, points
 from prober.do_not_list import DoNotList
 from prober.outcomes import Reason
 from publish.figures.documents import CaveatDocument, Trend
@@ -58,9 +58,8 @@ def census_problems(snapshot: Snapshot, used_on: date) -> Iterator[Problem]:
         )
     before = snapshot.previous_listings
     if before and snapshot.listings <= before * SHRUNK_TO:
-        yield _problem(
-            "census_shrank", f"The census shrank from {before:,} to {snapshot.listings:,} listings."
-        )
+        after = counted(snapshot.listings, "listing")
+        yield _problem("census_shrank", f"The census shrank from {before:,} to {after}.")
 
 
 def cycle_problems(cycle: Cycle, tally: dict[str, Any], removed: DoNotList) -> Iterator[Problem]:
@@ -85,7 +84,7 @@ def cycle_problems(cycle: Cycle, tally: dict[str, Any], removed: DoNotList) -> I
             hosts = tally["cut_short"][reason].items()
             named = [f"{urls:,} at {host}" for host, urls in hosts if not removed.blocks_host(host)]
             where = f" ({', '.join(named)})" if named else ""
-            urls = "1 sampled URL was" if left == 1 else f"{left:,} sampled URLs were"
+            urls = counted(left, "sampled URL was", "sampled URLs were")
             yield _problem(code, f"{urls} left unchecked because {cause}{where}.")
 
 

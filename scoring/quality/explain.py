@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
+from common.words import counted
 from scoring.quality import formula
 from scoring.quality.formula import Mix
 from scoring.quality.items_file import item_as_json
@@ -120,7 +121,7 @@ def _facts(scored: Scored) -> dict[str, str]:
         "open_license": _said(item.license),
         "registered": _said(item.registry),
         "snippet": "given" if (item.install_snippet or "").strip() else "none",
-        "description": f"{len((item.description or '').strip()):,} characters",
+        "description": counted(len((item.description or "").strip()), "character"),
         "details": f"pricing {_said(item.pricing)}, sign-in {_said(item.auth)}, {hosting}",
         "ratings": overall or too_few,
         "reports": _reported(scored),
@@ -148,7 +149,7 @@ def _among(count: int | None, peak: int) -> str:
 
 def _dated(day: date | None, as_of: date) -> str:
     days = age(day, as_of)
-    return "unknown" if day is None else f"{day}, {days:,} day{'' if days == 1 else 's'} old"
+    return "unknown" if days is None else f"{day}, {counted(days, 'day')} old"
 
 
 def _reported(scored: Scored) -> str:
