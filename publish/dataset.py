@@ -59,7 +59,6 @@ class Dataset:
         self._connection, self._do_not_list = connection, do_not_list
         self.cycles = [cycle for cycle in all_cycles(connection) if cycle.is_published]
         snapshots = all_snapshots(connection)
-        self._current = snapshots[0] if snapshots else None
         used = {cycle.snapshot_id for cycle in self.cycles}
         self._snapshots = {x.id: x for x in sorted(snapshots, key=lambda x: x.id) if x.id in used}
 
@@ -193,13 +192,10 @@ class Dataset:
                     ):
                         yield _identified(row, snapshot_id)
 
-    def _withheld(self, snapshot_id: int) -> tuple[set[str], frozenset[int]]:
-        """Listings and URLs. An entry covers a listing by what it was then, or is now."""
-        assert self._current is not None
-        both = {snapshot_id, self._current.id}
-        slugs = (withheld_in(self._connection, x, self._do_not_list).slugs for x in both)
-        rings = withheld_rings(self._connection, snapshot_id, self._do_not_list)
-        return set[str]().union(*slugs), rings
+    def _withheld(self, snapshot_id: int) -> tuple[frozenset[str], frozenset[int]]:
+        """Listings and URLs."""
+        slugs = withheld_in(self._connection, snapshot_id, self._do_not_list).slugs
+        return slugs, withheld_rings(self._connection, snapshot_id, self._do_not_list)
 
 
 def _identified(row: Row, snapshot_id: int) -> Row:

@@ -1,12 +1,14 @@
 """Which stored rows the do-not-list covers. They were stored before their entry was added.
 
-A listing is withheld when its name or its own URL is covered; any other covered address is
-withheld alone. A URL is withheld when it is covered, or when only withheld listings have it.
+A listing is withheld when its name or its own URL is covered, as they were in that snapshot or as
+they were last listed; any other covered address is withheld alone. A URL is withheld when it is
+covered, or when only withheld listings have it.
 The work is in proportion to what the entries cover, not to the size of the census.
 """
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any, Final
 
@@ -39,19 +41,24 @@ def withheld_in(
     if not removed:
         return Withheld()
     rows = _Rows(connection, snapshot_id)
-    suspects: dict[int, str] = {}  # position: slug
+    suspects: dict[int, Any] = {}  # by position
     hidden: set[int] = set()
 
     def examine(column: ColumnElement[Any], values: Collection[Any]) -> None:
-        for position, slug, name in rows.listings_among(column, values):
-            suspects[position] = slug
-            if removed.blocks_name(name):
-                hidden.add(position)
+        for listing in rows.listings_among(column, values):
+            suspects[listing.position] = listing
+            if removed.blocks_name(listing.name):
+                hidden.add(listing.position)
 
     if among is None:
-        examine(listings.c.slug, set(nominated_slugs(connection, removed)))
+        later = rows.later_slugs_with(removed.rings)
+        examine(listings.c.slug, {*nominated_slugs(connection, removed), *later})
     holders = rows.holders_of(removed.rings if among is None else among)
     examine(listings.c.position, {position for position, _ in holders}.difference(suspects))
+    then = {x.slug: x for x in suspects.values() if x.position not in hidden}
+    for slug, last in rows.as_last_listed(then).items():
+        if last != (then[slug].name, then[slug].url) and removed.blocks_listing(*last):
+            hidden.add(then[slug].position)
     covered, alone, orphans = set(), set(), set()
     for position, number, url, ring, host in rows.addresses_at(suspects):
         if ring is None:
@@ -69,7 +76,7 @@ def withheld_in(
         covered, orphans = covered.intersection(among), orphans.intersection(among)
     shared = {ring for position, ring in rows.holders_of(orphans) if position not in hidden}
     return Withheld(
-        slugs=frozenset(suspects[position] for position in hidden),
+        slugs=frozenset(suspects[position].slug for position in hidden),
         rings=frozenset(covered | (orphans - shared)),
         positions=frozenset(hidden),
         addresses=frozenset(alone),
@@ -110,14 +117,30 @@ def emptied_hosts(
 
 @dataclass(frozen=True)
 class _Rows:
-    """Look-ups by index in one snapshot."""
+    """Look-ups by index in one snapshot, and in those that followed it."""
 
     connection: Connection
     snapshot_id: int
 
     def listings_among(self, column: ColumnElement[Any], values: Collection[Any]) -> Iterator[Any]:
-        query = select(*listings.c["position", "slug", "name"])
+        query = select(*listings.c["position", "slug", "name", "url"])
         return self._among(query.where(listings.c.snapshot_id == self.snapshot_id), column, values)
+
+    def later_slugs_with(self, rings: Collection[int]) -> Iterator[str]:
+        """The listings whose own URL is one of these in any later snapshot."""
+        query = select(listings.c.slug).where(listings.c.snapshot_id.in_(self._later)).distinct()
+        return (x.slug for x in self._among(query, listings.c.ring, rings if self._later else ()))
+
+    def as_last_listed(self, slugs: Collection[str]) -> dict[str, tuple[str | None, str | None]]:
+        """The name and URL of those that a later snapshot has. Most are in the current one."""
+        found: dict[str, tuple[str | None, str | None]] = {}
+        for some in filter(None, (self._later[-1:], self._later[:-1])):
+            query = select(*listings.c["slug", "name", "url"]).join(snapshots)
+            query = query.where(listings.c.snapshot_id.in_(some))
+            missing = [slug for slug in slugs if slug not in found]
+            rows = self._among(query.order_by(snapshots.c.current_since), listings.c.slug, missing)
+            found.update((slug, (name, url)) for slug, name, url in rows)
+        return found
 
     def holders_of(self, rings: Collection[int]) -> Iterator[Any]:
         query = select(*addresses.c["position", "ring"])
@@ -131,6 +154,14 @@ class _Rows:
         query = select(*addresses.c["position", "number", "url", "ring"], host)
         query = query.where(addresses.c.snapshot_id == self.snapshot_id)
         return self._among(query.order_by(*addresses.primary_key), addresses.c.position, positions)
+
+    @cached_property
+    def _later(self) -> list[int]:
+        """The snapshots that came after this one, the current one last."""
+        ids = list(
+            self.connection.scalars(select(snapshots.c.id).order_by(snapshots.c.current_since))
+        )
+        return ids[ids.index(self.snapshot_id) + 1 :] if self.snapshot_id in ids else []
 
     def _among(
         self, query: Select[Any], column: ColumnElement[Any], values: Collection[Any]

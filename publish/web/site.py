@@ -222,7 +222,7 @@ class Site:
     def withheld(self, snapshot_id: int) -> Withheld:
         return self.publisher.keep(
             ("withheld", snapshot_id),
-            self.do_not_list,
+            self.census_key,
             lambda: withheld_in(self.connection, snapshot_id, self.do_not_list),
         )
 

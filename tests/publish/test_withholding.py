@@ -7,7 +7,7 @@ import pytest
 from census.listing import Listing
 from publish.web.export import export_site
 from tests.publish.reading import get, get_csv, get_json, get_page, listing_paths
-from tests.publish.support import publisher, serving, store_census
+from tests.publish.support import publisher, serving, store_census, store_cycle
 
 NAMED = re.compile(rb"login\.test|test\.login")
 
@@ -73,3 +73,31 @@ def test_no_file_of_the_next_export_has_it(sqlite, measure, do_not_list, tmp_pat
     assert files_naming_it()
     do_not_list.write_text("login.test\n")
     assert files_naming_it() == []
+
+
+@pytest.mark.parametrize("entry", ["new.test", "https://new.test/", "test.new/server"])
+async def test_a_removed_listing_takes_its_former_name_and_url_with_it(
+    database, do_not_list, entry
+):
+    stays = Listing("https://plain.test/", "Plain", id="1")
+    store_census(database, [stays, Listing("https://former.test/", "Former", id="2")])
+    store_cycle(database, {})
+    store_census(database, [stays, Listing("https://new.test/", "test.new/server", id="2")])
+    files = (
+        *("cycles/1/homepage/sampled/1.html", "api/v1/cycles/1/results.csv"),
+        *(f"api/v1/dataset/{name}.csv" for name in ("listings", "addresses", "results")),
+    )
+    async with serving(database, do_not_list) as client:
+
+        async def naming_it():
+            texts = {path: await (await get(client, f"/{path}")).text() for path in files}
+            assert all("plain.test" in text for text in texts.values())
+            return tuple(path for path, text in texts.items() if "former" in text.lower())
+
+        assert await naming_it() == files
+        do_not_list.write_text(entry)
+        assert await naming_it() == ()
+        store_census(database, [stays])  # as the next import leaves it
+        assert await naming_it() == ()
+        await get(client, "/hosts/former.test.html", 404)
+        await get(client, "/api/v1/history?url=former.test", 404)
