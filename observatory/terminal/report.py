@@ -9,6 +9,7 @@ from observatory.terminal.phrases import breakdown
 from prober.outcomes import Outcome, UrlClass
 from publish.figures.report import HEADLINE
 from publish.figures.sentences import change_text, share_text
+from publish.figures.trends import movers_to_name
 
 Document = Mapping[str, Any]
 _LADDER: Final = {
@@ -122,6 +123,6 @@ def _print_trend(trend: Document | None) -> None:
         print_text(change_text(found), label=f"  {name}", indent=19)
         if HEADLINE[name] == "responded":
             print_text(f"served: {change_text(found, 'served_change')}", label=" ", indent=19)
-        if moved := [x for x in found["movers"] if abs(x["points"]) >= 0.05]:
+        if moved := movers_to_name(found):
             movers = ", ".join(f"{x['domain']} {points(x['points'] / 100)}" for x in moved)
             print_text(f"by domain: {movers}", label=" ", indent=19)

@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 from prober.do_not_list import DoNotList
 from prober.domains import registrable_domain
 from publish.figures.counts import HEADLINE, class_figures, cut_short, is_whole, method_of
-from publish.figures.documents import ChangeDocument
+from publish.figures.documents import ChangeDocument, MoverDocument
 from publish.figures.estimates import Estimate, Pairs, Sample, paired_change
 from publish.figures.overlap import derived_overlap
 from storage.cycles import Cycle
@@ -16,6 +16,7 @@ from storage.shown_results import has_other_rows, hosts_of
 from storage.withheld import withheld_rings
 
 WITHHELD_HOST: Final = "(withheld)"
+_FEWEST_POINTS: Final = 0.05  # that show in one decimal
 
 
 def trend_of(
@@ -55,6 +56,13 @@ def verdict(trend: Mapping[str, Any], change: str = "change") -> str:
         return "exact"
     is_beyond = trend["excludes_zero" if change == "change" else "served_excludes_zero"]
     return f"{'beyond' if is_beyond else 'within'} sampling error"
+
+
+def movers_to_name(trend: Mapping[str, Any]) -> list[MoverDocument]:
+    """For people. Within sampling error, a domain's part may only say that it was drawn."""
+    if not (trend["exact"] or trend["served_excludes_zero"]):
+        return []
+    return [x for x in trend["movers"] if abs(x["points"]) >= _FEWEST_POINTS]
 
 
 def _class_trend(

@@ -19,6 +19,7 @@ from markupsafe import Markup
 
 from common.version import VERSION
 from publish.figures.report import WITHHELD_HOST
+from publish.figures.trends import movers_to_name
 from publish.sections import all_sections
 from publish.web import formats, wording
 from publish.web.counts import lists_of
@@ -97,6 +98,7 @@ def _environment() -> Environment:
         has_host_page=has_host_page,
         host_path=host_path,
         lists_of=lists_of,
+        movers_to_name=movers_to_name,
         navigation=sorted(links, key=lambda link: link.order),
         policy=CONTENT_SECURITY_POLICY,
         style_version=blake2b(assets()["assets/site.css"].body, digest_size=4).hexdigest(),

@@ -91,11 +91,14 @@ async def test_trends_tell_a_change_from_sampling_error(sqlite):
         page = await get_page(client, "/trends.html")
         assert "cycle 1, −2.0 points (−11.0 to +7.0): within sampling error." in page.text
         assert (len(page.all("polygon")), marks(page)) == (1, 0)
+        for path in ("/", "/trends.html", "/changes.html"):  # no URL was checked twice
+            assert "Moved most by" not in (await get_page(client, path)).text
 
         bad = week(19, failing=60)
         page = await get_page(client, "/trends.html")
         assert re.search(r"cycle 2, −48\.0 points \(.*?\): more than sampling error", page.text)
         assert marks(page) == 1
+        assert "Moved most by" in page.text
 
         withdraw(sqlite, bad, "Our resolver failed.")
         week(26, failing=11)
