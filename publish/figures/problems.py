@@ -1,6 +1,6 @@
 """What a reader should know before trusting a report. Each is derived, never typed in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date, datetime, timedelta
 from typing import Any, Final
 
@@ -15,6 +15,7 @@ OLD_SNAPSHOT: Final = timedelta(days=45)
 OLD_CYCLE: Final = timedelta(days=9)
 SHRUNK_TO: Final = 0.8
 MOVED_POINTS: Final = 2
+_FEWEST_UNREADABLE: Final = 10  # URLs more than before; fewer are chance in a small sample
 
 Problem = CaveatDocument
 
@@ -104,6 +105,25 @@ def domains_that_moved(trend: Trend) -> Iterator[Problem]:
                     f"accounts for {points(mover['points'] / 100)}.",
                 )
                 break
+
+
+def robots_outages(
+    previous_id: int, before: Mapping[str, Any], classes: Mapping[str, Any]
+) -> Iterator[Problem]:
+    """A host that answers 503 to everything does so for robots.txt, and then leaves every share."""
+    for name, new in classes.items():
+        old = before[name]
+        then, now = (x["reasons"].get(Reason.ROBOTS_UNAVAILABLE, 0) for x in (old, new))
+        if not old["sampled"]:
+            continue
+        more = now - then * new["sampled"] / old["sampled"]
+        if more >= _FEWEST_UNREADABLE and more * 100 >= MOVED_POINTS * new["sampled"]:
+            yield _problem(
+                "robots_unavailable_rose",
+                f"{now:,} of {new['sampled']:,} sampled {name} URLs were left unchecked because "
+                f"their robots.txt could not be read, against {then:,} of {old['sampled']:,} in "
+                f"cycle {previous_id}. They are in no share, so no trend shows an outage there.",
+            )
 
 
 def lateness(latest: Cycle, now: datetime) -> Iterator[Problem]:

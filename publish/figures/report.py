@@ -19,6 +19,7 @@ from publish.figures.problems import (
     cycle_problems,
     domains_that_moved,
     lateness,
+    robots_outages,
     stale_sources,
 )
 from publish.figures.trends import WITHHELD_HOST, trend_between, trend_of
@@ -60,6 +61,8 @@ def build_report(
         *census_problems(snapshot, cycle.started_at.date()),
         *domains_that_moved(trend or {}),
     ]
+    if previous:
+        problems += robots_outages(previous.id, class_figures(previous), classes)
     if latest and latest.id == cycle.id:
         since = [*stale_sources(current_snapshot(connection) or snapshot), *lateness(cycle, now)]
         problems += [problem for problem in since if problem not in problems]

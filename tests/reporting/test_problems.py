@@ -90,3 +90,21 @@ def test_a_removed_host_is_named_nowhere_and_still_counted(database):
     assert "a.test" not in str(report)
     assert report["provenance"]["settings"]["host_intervals"] == {"b.test": 2}
     assert report["classes"]["homepage"]["sampled"] == 10
+
+
+@pytest.mark.parametrize(
+    ("urls", "before", "after", "is_problem"),
+    [(100, 5, 15, True), (100, 5, 14, False), (1000, 0, 20, True), (1000, 0, 19, False)],
+)
+def test_an_outage_that_fails_robots_txt_is_told_though_no_share_moves(
+    database, urls, before, after, is_problem
+):
+    listed = [f"https://a.test/{i}" for i in range(urls)]
+    store_census(database, listed)
+    outage = "robots_unavailable", {"status": 503}
+    run(database, dict.fromkeys(listed[:before], outage))
+    found = problems(database, run(database, dict.fromkeys(listed[:after], outage)))
+    assert list(found) == ["robots_unavailable_rose"] * is_problem
+    for message in found.values():
+        assert message.startswith(f"{after} of {urls:,} sampled homepage URLs were left unchecked")
+        assert f"against {before} of {urls:,} in cycle 1" in message
