@@ -42,7 +42,8 @@ from storage.tables import listings
 Shown = Sequence[tuple[str, Listing]]  # each with its slug
 _NO_MARKS: Final = Marks()
 _BATCH: Final = 2000
-_URL_IN_TEXT: Final = re.compile(r"https?://[^\s'\"]+")
+# Also with no scheme, as an image on its maker's own registry has none.
+_URL_IN_TEXT: Final = re.compile(r"https?://[^\s'\"]+|(?<![\w.-])[\w-]+\.[\w.:-]+/[^\s'\"]*")
 
 
 @dataclass(slots=True)

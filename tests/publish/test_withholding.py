@@ -101,3 +101,16 @@ async def test_a_removed_listing_takes_its_former_name_and_url_with_it(
         assert await naming_it() == ()
         await get(client, "/hosts/former.test.html", 404)
         await get(client, "/api/v1/history?url=former.test", 404)
+
+
+@pytest.mark.parametrize(
+    "line", ["npx -y mcp-remote https://login.test/mcp", "docker run -i --rm hub.login.test/notes"]
+)
+async def test_an_install_line_does_not_spell_out_a_removed_host(sqlite, do_not_list, line):
+    store_census(sqlite, [Listing("https://plain.test/", "Plain", facts={"install_snippet": line})])
+    async with serving(sqlite, do_not_list) as client:
+        paths = (await listing_paths(client))["Plain"], "/api/v1/ranking/items"
+        for entry, is_named in (("other.test", True), ("login.test", False)):
+            do_not_list.write_text(entry)
+            for path in paths:
+                assert bool(NAMED.search(await (await get(client, path)).read())) == is_named
