@@ -271,8 +271,8 @@ def _address(request: web.Request, settings: SiteSettings) -> str | None:
 
 
 def _ignored(request: web.Request, route: Route) -> dict[str, str]:
-    """A table that takes no filter still answers, and says which ones it did not apply."""
-    if not (request.query and route.path.endswith(".csv")):
+    """An API route that takes no filter still answers, and says which ones it did not apply."""
+    if not (request.query and route.api):
         return {}
     known = {parameter.name for parameter in route.parameters} - set(request.match_info)
     names = [

@@ -116,9 +116,9 @@ async def test_health_waits_for_no_view(site_of):
 async def test_a_table_names_the_filters_that_it_does_not_have(sqlite, measure):
     measure(sqlite)
     async with serving(sqlite) as client:
-        for path in ("/api/v1/counts.csv", "/api/v1/listings.csv"):
-            asked = await get(client, f"{path}?colour=red&a%0D%0Ab=1")
-            plain = await get(client, path)
+        for path in ("counts.csv", "listings.csv", "trends", "cycles/1/changes"):
+            asked = await get(client, f"/api/v1/{path}?colour=red&a%0D%0Ab=1")
+            plain = await get(client, f"/api/v1/{path}")
             assert asked.headers[IGNORED_HEADER] == "colour, a%0D%0Ab"
             assert IGNORED_HEADER not in plain.headers
             assert await asked.read() == await plain.read()
