@@ -20,7 +20,7 @@ from publish.web.wording import CLASSES, state
 
 section = Section()
 
-# Which of a listing's addresses its badge speaks of.
+# Which of a listing's addresses its badge speaks of. Of several, the first listed.
 _MOST_TELLING: Final = (UrlClass.HOSTED_ENDPOINT, UrlClass.REPOSITORY, UrlClass.HOMEPAGE)
 # Rough widths in pixels; `textLength` then makes any font fit.
 _WIDTHS: Final = dict.fromkeys("ijlfrt .,-·", 3.9) | dict.fromkeys("m%w=<>", 10.0)
@@ -64,7 +64,8 @@ def _every_listing(site: Site) -> Iterator[dict[str, str]]:
 def listing_badge(site: Site, asked: Asked) -> Document:
     """It says what one request got on one day, and never the listing's own words."""
     entry = find_listing(site, asked["slug"])
-    checks = site.checks_of(entry.rings).values()
+    latest = site.checks_of(entry.rings)
+    checks = (latest[ring] for ring in entry.rings if ring in latest)
     check = min(checks, key=lambda x: _MOST_TELLING.index(x.url_class), default=None)
     if check is None:
         finding = "not yet sampled" if entry.rings else "cannot be checked"

@@ -230,6 +230,18 @@ async def test_a_listings_badge_is_dated_and_passes_no_verdict(sqlite, do_not_li
     assert not re.search("dead|down|active", "".join(badges.values()), re.I)
 
 
+async def test_a_badge_speaks_of_the_first_of_several_endpoints(sqlite):
+    works, fails = (Address(Role.ENDPOINT, f"https://apps.test/{x}") for x in ("mcp", "sse"))
+    orders = {"served": (works, fails), "error page": (fails, works)}
+    store_census(sqlite, [Listing(None, name, addresses=x) for name, x in orders.items()])
+    week(sqlite, 5, {fails.url: "not_found"})
+    async with serving(sqlite) as client:
+        paths = await listing_paths(client)
+        for name in orders:
+            badge = await text_of(client, f"/badge{paths[name][:-5]}.svg")
+            assert f"hosted endpoint, {name}, " in badge
+
+
 async def test_changes_are_grouped_by_domain_and_home_names_the_mover(two_weeks):
     async with serving(two_weeks) as client:
         changes = (await get_page(client, "/changes.html")).text
