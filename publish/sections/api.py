@@ -59,7 +59,7 @@ FILTERS: Final = (
 )
 COUNT_FIELDS: Final = columns.names(columns.COUNTS)
 LISTING_FIELDS: Final = columns.names(columns.LISTINGS)
-_LONGEST_OF_MANY: Final = 1000  # so that a hundred URLs fit in the server's request line
+_LONGEST_OF_MANY: Final = 1000  # so that a hundred plain URLs fit in the server's request line
 NOT_YET_SAMPLED: Final = "not_yet_sampled"
 
 
@@ -165,7 +165,7 @@ def history(site: Site, asked: Asked) -> Document:
     "api/v1/lookup",
     Repeated(
         "url",
-        "In any spelling. Give it once for each URL.",
+        "In any spelling. Give it once for each URL. Percent-encoded, all must fit in 128 KiB.",
         longest=_LONGEST_OF_MANY,
         required=True,
     ),
