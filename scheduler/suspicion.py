@@ -32,10 +32,12 @@ def suspicion(hosts: Iterable[tuple[str, Mapping[str, int]]], sample_size: int) 
         if is_large and reasons.keys() <= _NO_ANSWER and reasons.keys() & _UNREACHED:
             return f"{host} has {urls:,} of the {sample_size:,} sampled URLs, and never answered"
         lost = sum(count for reason, count in reasons.items() if reason in _LOST)
-        if is_large and lost * 2 > urls:
+        # Timeouts and rests use up the window, so most of a lost host's URLs are never tried.
+        reached = sum(count for reason, count in reasons.items() if reason not in _NEVER_TRIED)
+        if is_large and lost * 2 > reached:
             return (
                 f"{host} has {urls:,} of the {sample_size:,} sampled URLs, "
-                f"and {lost:,} of them were silent or refused"
+                f"and {lost:,} of the {reached:,} that were tried were silent or refused"
             )
         if seen := reasons.keys() - _NEVER_TRIED:
             tried += 1

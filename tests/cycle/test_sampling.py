@@ -161,6 +161,8 @@ def test_an_unchanged_directory_rarely_shows_a_trend():
         ([(1, {"timeout": 100, "ok": 100}), (9, {"ok": 1})], False),
         ([(1, {"forbidden": 60, "timeout": 41, "ok": 99}), (9, {"ok": 1})], True),
         ([(1, {"connect": 70, "window_closed": 30}), (9, {"ok": 1})], True),
+        ([(1, {"ok": 3, "timeout": 97, "window_closed": 900}), (999, {"ok": 1})], True),
+        ([(1, {"ok": 97, "timeout": 3, "window_closed": 900}), (999, {"ok": 1})], False),
     ],
 )
 def test_which_cycles_look_like_a_filter_on_our_side(groups, held):
