@@ -37,12 +37,16 @@ class FirstPass:
         self._for_two_looks = settings.recheck_after + 2 * look_seconds(settings)
         self._hosts = hosts
         self._longest_slack = self._span = self._credit = 0.0
+        self._began: float | None = None
         self._at: float | None = None
         self.rate = 0.0  # hosts a second, when they were last spread
 
     def advance(self, now: float, slack: float) -> None:
         self._longest_slack = max(self._longest_slack, slack)
-        kept = max(self._longest_slack * (1 - _FIRST_PASS_SHARE), self._for_two_looks)
+        self._began = now if self._began is None else self._began
+        # One rest of the busiest host makes the cycle look several times as long, for a while.
+        length = min(self._longest_slack, now - self._began + slack)
+        kept = max(length * (1 - _FIRST_PASS_SHARE), self._for_two_looks)
         self._span = slack - kept
         step = min(now - self._at, _LONGEST_STEP) if self._at is not None else 0.0
         self._at = now

@@ -71,6 +71,12 @@ def test_the_rest_are_hurried_when_the_busiest_host_drops_out():
     assert starts(9000, lambda now: 3600 - now if now < 100 else 0)[-1] == 100
 
 
+def test_a_passing_overestimate_of_the_cycle_earns_no_burst():
+    found = starts(2000, lambda now: 14_000 if 80 <= now < 90 else 3600 - now)
+    assert 1900 < found[-1] <= 2400
+    assert busiest_second(found) <= 2
+
+
 def test_a_pause_earns_no_burst():
     first = FirstPass(SETTINGS, 2400)
     first.advance(0, 3600)
