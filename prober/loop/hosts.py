@@ -55,6 +55,7 @@ class _Origin:
     targets: deque[Target] = field(default_factory=deque)
     silences: int = 0  # in a row
     rested: float = 0.0  # seconds, since it last answered
+    has_answered: bool = False  # for a page
     has_refused: bool = False
 
 
@@ -223,9 +224,11 @@ class Probing:
         if silence_in(answer):
             self._hold([target], unproven(target.url))
             origin.asides.create_task(self._silent_page(origin, target, answer, outages))
-            await self._rest_if_fallen_silent(origin)
+            # Pages that are always silent would only be waited for in vain, and at both looks.
+            if origin.has_answered and not target.first:
+                await self._rest_if_fallen_silent(origin)
             return
-        origin.silences, origin.rested = 0, 0.0
+        origin.silences, origin.rested, origin.has_answered = 0, 0.0, True
         if answer.status in _REFUSING and not (origin.has_refused or target.first):
             origin.has_refused = True
             self._hold([target], answer, Via.PAGE)
