@@ -1,5 +1,6 @@
 """Hosts that share a registrable domain or an address, and what their refusals teach. Pure."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ _REFUSALS: Final = frozenset({403, 429})
 _HOSTS_IN_A_RUN: Final = 3
 _REPLIES_WATCHED: Final = 10
 _RUN_SECONDS: Final = 30.0
+_SCATTER_SECONDS: Final = 10.0
+_EASED: Final = 0.7  # any lower limit refuses so much that it makes a run
 _SLOWED_SECONDS: Final = 300.0  # without another run, after which the rate doubles
 _NAMES_KEPT: Final = 50_000
 
@@ -24,9 +27,11 @@ class _Trouble:
     """A domain or address at which some host has refused us."""
 
     lately: deque[_Heard] = field(default_factory=lambda: deque(maxlen=_REPLIES_WATCHED))
+    scattered: dict[str, float] = field(default_factory=dict)  # a host: when it last refused
     rate: int = 0  # what it was slowed to, if it was
     slowed_at: float = 0.0
     has_own_bans: bool = False  # some of its sites answer 403 however slowly we go
+    has_own_scatter: bool = False  # easing the rate did not end its scattered refusals
 
 
 class Neighbours:
@@ -62,7 +67,8 @@ class Neighbours:
             if written >= trouble.slowed_at:  # or else it says nothing of the new rate
                 trouble.lately.append(_Heard(now, host, status))
                 if status in _REFUSALS and name in self._answered:
-                    is_run |= self._slow_after_a_run(name, trouble, now)
+                    slowed = self._slow_after_a_run(name, trouble, now)
+                    is_run |= slowed or self._ease_after_a_scatter(name, trouble, host, now)
         return is_run
 
     def note_rates(self, in_force: Mapping[str, int]) -> None:
@@ -89,9 +95,27 @@ class Neighbours:
             return False
         self._runs.add(name)
         trouble.lately.clear()
+        trouble.scattered.clear()
         rate = self._rate(name, now)
         if rate == 1 and len(refusals) < len(lately) and all(x.status == 403 for x in refusals):
             trouble.rate, trouble.has_own_bans = 0, True
         else:
             trouble.rate, trouble.slowed_at = max(rate // 2, 1), now
         return True
+
+    def _ease_after_a_scatter(self, name: str, trouble: _Trouble, host: str, now: float) -> bool:
+        """A limit a little under our rate refuses one request in five or ten, and makes no run."""
+        recent = {x: at for x, at in trouble.scattered.items() if now - at <= _SCATTER_SECONDS}
+        trouble.scattered = recent | {host: now}
+        if trouble.has_own_scatter or len(trouble.scattered) < _HOSTS_IN_A_RUN:
+            return False
+        trouble.scattered.clear()
+        rate, eased = self._rate(name, now), math.ceil(self.usual_rate * _EASED)
+        if rate == eased:
+            trouble.rate, trouble.has_own_scatter = 0, True
+            self._runs.discard(name)
+        elif rate == self.usual_rate and not trouble.has_own_bans:
+            self._runs.add(name)
+            trouble.rate, trouble.slowed_at = eased, now
+            return True
+        return False

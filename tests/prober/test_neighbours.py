@@ -5,7 +5,7 @@ import random
 from bisect import bisect_left
 from contextlib import AsyncExitStack
 from dataclasses import replace
-from itertools import pairwise
+from itertools import count, pairwise
 
 import pytest
 
@@ -125,7 +125,7 @@ def six_hundred_hosts(status_at):
 
 
 @pytest.mark.parametrize("status", [403, 429])
-@pytest.mark.parametrize("limit", [2, 4, 6])
+@pytest.mark.parametrize("limit", [2, 4, 6, 8, 9])
 def test_the_rate_falls_below_a_shared_limit(limit, status):
     allows = bucket(limit, 2 * limit)
     refused, seconds, neighbours = six_hundred_hosts(lambda now: 200 if allows(now) else status)
@@ -138,6 +138,13 @@ def test_sites_that_forbid_us_at_any_rate_do_not_keep_their_neighbours_slow():
     chance = random.Random(1)
     _, seconds, _ = six_hundred_hosts(lambda now: 403 if chance.random() < 0.3 else 200)
     assert seconds < 100
+
+
+def test_scattered_refusals_that_a_lower_rate_does_not_end_cost_little_time():
+    replies = count(1)
+    refused, seconds, neighbours = six_hundred_hosts(lambda now: 200 if next(replies) % 12 else 429)
+    assert 60.5 < seconds < 63
+    assert not neighbours.refused_together(refused[-1])
 
 
 def test_refusals_where_nobody_has_answered_are_no_run():
