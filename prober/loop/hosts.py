@@ -219,6 +219,8 @@ class Probing:
     async def _page(self, origin: _Origin, target: Target) -> None:
         # A name or a connection that has just served robots.txt is as good as a fresh one.
         fresh = target.first is not None and target.first.via is Via.PAGE
+        if self._witnesses and origin.host in self._client.sender.slots.favoured:
+            fresh = fresh or self._witnesses.rest_on_leaders
         outages = self._outages
         answer = await self._get(target, fresh=fresh, last=not origin.targets)
         if silence_in(answer):

@@ -19,6 +19,7 @@ from prober.urls import host_of
 
 MOST_CONTROLS: Final = 20
 _GRACE: Final = 0.5  # for an ordinary check to supply the witness
+_LEADERS_GRACE: Final = 4.0
 _FAILURES_TO_PAUSE: Final = 3
 _LONGEST_PAUSE: Final = 15.0
 _TURN_WITHIN: Final = 3.0
@@ -59,6 +60,14 @@ class Witnesses:
     def outages_ended(self) -> int:
         """Read it before a look, for `vouch`."""
         return self.outages - self.is_paused
+
+    @property
+    def rest_on_leaders(self) -> bool:
+        """Whether a witness is awaited that only a host which sets the cycle's length can give.
+
+        That host then asks for its next page on a new connection, which takes no extra turn.
+        """
+        return bool(self._waiting and self.controls) and all(map(self._leads, self.controls))
 
     def note_answer(self, origin: str) -> None:
         if origin not in self.controls:
@@ -175,7 +184,7 @@ class Witnesses:
             if self._sender.reached_at > seen:
                 failures, seen = 0, self._sender.reached_at
             self._release_proven()
-            ripe = time.monotonic() - _GRACE
+            ripe = time.monotonic() - (_LEADERS_GRACE if self.rest_on_leaders else _GRACE)
             if not any(at <= ripe and not x.done() for x, (at, _) in self._waiting.items()):
                 continue
             # A host that was silent may be the first to show that the network is back.
@@ -191,10 +200,12 @@ class Witnesses:
             self.outages += 1
             log.warning("hosts that answered before are silent: pausing until one answers")
 
+    def _leads(self, origin: str) -> bool:
+        return host_of(f"{origin}/") in self._sender.slots.favoured
+
     async def _fails(self, origins: deque[str]) -> bool:
         # A turn taken from a host that sets the cycle's length would make the cycle longer.
-        leading = self._sender.slots.favoured
-        is_free = (host_of(f"{origin}/") not in leading for origin in reversed(origins))
+        is_free = (not self._leads(origin) for origin in reversed(origins))
         origins.rotate(next((steps for steps, free in enumerate(is_free, 1) if free), 1))
         deadline = time.time() + _TURN_WITHIN
         self._failed.add(origin := origins[0])

@@ -3,8 +3,10 @@
 import time
 
 import pytest
+from sqlalchemy import select
 
 from observatory.demo.web import REFUSING, Site, in_turn, reply, reset, text
+from storage.silences import silences
 from tests.services import wait_until
 
 CLOSES = reply(200, "", {"Connection": "close"})
@@ -139,4 +141,11 @@ def test_controls_take_no_turns_from_the_busiest_host(cycles, web):
     urls = cycles.site("busiest.test", 12) + cycles.site("other.test")
     cycles.run(urls + cycles.site("gone.test", address=None))
     assert cycles.reasons() == {"ok": 13, "dns": 1}
+    assert web.targets("busiest.test").count("/robots.txt") == 1
+
+
+def test_the_busiest_host_gives_the_witness_when_no_other_answers(cycles, web):
+    running = cycles.start(cycles.site("busiest.test", 60) + cycles.site("gone.test", address=None))
+    wait_until(lambda: web.log and cycles.execute(select(silences)), "a silence with its witness")
+    running.kill()
     assert web.targets("busiest.test").count("/robots.txt") == 1
