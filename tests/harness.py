@@ -17,9 +17,11 @@ import pytest
 import trustme
 
 from observatory.cli import run_command
+from tests.forking import Forked
 
 ROOT = Path(__file__).parent.parent
 CONTACT = "https://observatory.test/about"
+PROGRAM = sys.executable, "-m", "observatory"
 # These send nothing and end by themselves, so they need no process of their own.
 IN_PROCESS = (
     *("report", "results", "cycle", "status", "plan", "diff", "rank", "editor"),
@@ -54,6 +56,12 @@ def clean_environment():
     }
 
 
+def _read_at_start(variables):
+    """Those that Python or a library may read only once, so that a fork would not see them."""
+    ours = "OBSERVATORY_", "SSL_CERT_FILE"
+    return {name: value for name, value in variables.items() if not name.startswith(ours)}
+
+
 @dataclass
 class Finished:
     code: int
@@ -76,11 +84,16 @@ class Finished:
 class Running:
     """A command in the background. Its output goes to files, so it never blocks on a pipe."""
 
-    def __init__(self, command, output, stdin, **options):
+    def __init__(self, command, output, stdin, *, fork=False, **options):
         self._stdout, self._stderr = output.with_suffix(".out"), output.with_suffix(".err")
         output.write_text(stdin, encoding="utf-8")
         with output.open() as given, self._stdout.open("w") as out, self._stderr.open("w") as err:
-            self.process = subprocess.Popen(command, stdin=given, stdout=out, stderr=err, **options)
+            if fork:
+                streams = output, self._stdout, self._stderr
+                self.process = Forked(command[len(PROGRAM) :], streams, **options)
+            else:
+                streams = {"stdin": given, "stdout": out, "stderr": err}
+                self.process = subprocess.Popen(command, **streams, **options)
 
     @property
     def stdout(self):
@@ -112,6 +125,7 @@ class Cli:
             "OBSERVATORY_DATABASE_URL": f"sqlite:///{folder / 'observatory.db'}",
             **environment,
         }
+        self._usual_start = _read_at_start(self.env)
         self._started = []
 
     def __call__(self, *arguments, code=0, **options):
@@ -151,12 +165,14 @@ class Cli:
 
     def start(self, *arguments, env=None, stdin="", ulimit=None):
         """In `env`, None unsets a variable. `ulimit` is the shell's, as in "-n 256"."""
-        command = [sys.executable, "-m", "observatory", *map(str, arguments)]
+        command = [*PROGRAM, *map(str, arguments)]
         if ulimit:
             command = ["sh", "-c", f'ulimit {ulimit} && exec "$@"', "sh", *command]
         variables = self._prepare(list(arguments), env)
         output = self.folder / f".command-{len(self._started)}"
-        self._started.append(Running(command, output, stdin, cwd=self.folder, env=variables))
+        fork = not ulimit and _read_at_start(variables) == self._usual_start
+        running = Running(command, output, stdin, fork=fork, cwd=self.folder, env=variables)
+        self._started.append(running)
         return self._started[-1]
 
     def set(self, **settings):

@@ -117,7 +117,10 @@ class Witnesses:
 
     def require_resolver(self) -> None:
         if self._sender.resolver_out_since is not None:
-            raise Outage(f"our resolver has looked up no new name for {self._patience:g} s")
+            raise Outage(
+                f"our resolver has found no new name for {self._patience:g} s, "
+                "so our own network may be out"
+            )
 
     async def _after_silence(self, silence: Failure, origin: str) -> None:
         if not is_unverified(silence.reason, silence.detail) or self._sender.reached_at > 0:

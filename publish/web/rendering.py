@@ -17,6 +17,7 @@ from jinja2 import (
 from jinja2.runtime import Context
 from markupsafe import Markup
 
+from census.labelling.content import LABEL_NOTICE
 from common.version import VERSION
 from publish.figures.report import WITHHELD_HOST
 from publish.figures.trends import movers_to_name
@@ -97,6 +98,7 @@ def _environment() -> Environment:
         blocks=_blocks,
         has_host_page=has_host_page,
         host_path=host_path,
+        label_notice=LABEL_NOTICE,
         lists_of=lists_of,
         movers_to_name=movers_to_name,
         navigation=sorted(links, key=lambda link: link.order),

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from observatory.demo.web import raw, redirect, reply, text
+from observatory.demo.web import raw, redirect, reply, reset, text
 from storage import tables
 
 FIELDS = [
@@ -20,6 +20,7 @@ FIELDS = [
     "checked_at",
     "duration_ms",
     "detail",
+    *("url_id", "vantage", "signal", "location", "state"),
 ]
 ESCAPE = "\x1b]0;title\x07\x1b[2J\x9b2J"
 
@@ -36,9 +37,14 @@ def test_check_reports_every_url_in_order_and_stores_nothing(cycles, web, cli):
 
 
 def test_check_has_no_controls_and_reports_what_it_saw(cycles, web, cli):
+    urls = cycles.site("a.test", robots=reset)
+    assert "no_response" in cli("check", *urls).stdout.replace("no response", "no_response")
+
+
+def test_check_blames_no_name_for_our_resolver(cycles, web, cli):
     urls = cycles.site("a.test")
     web.offline = True
-    assert "no_response" in cli("check", *urls).stdout.replace("no response", "no_response")
+    assert "own_network" in cli("check", *urls, env={"OBSERVATORY_OUTAGE_PATIENCE": 2}).stdout
 
 
 def test_one_command_after_another_keeps_the_gap(cycles, web, cli):

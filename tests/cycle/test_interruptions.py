@@ -90,6 +90,7 @@ def test_full_disk(cycles):
     finishes(cycles, 21, most_repeats=2)
 
 
+@pytest.mark.slow
 def test_locked_database(cycles, cli):
     running = cycles.start(cycles.sites("site", 3, 8))
     cycles.wait_for_pages(3)

@@ -11,6 +11,8 @@ from tests.services import Postgres, wait_until
 
 MANUAL = (ROOT / "docs/operations.md").read_text()
 
+pytestmark = pytest.mark.slow
+
 
 def follow(heading, cli):
     """Run the commands under a heading, less what only Docker can do. Returns the exit code."""

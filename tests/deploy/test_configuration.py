@@ -86,6 +86,7 @@ def test_systemd_accepts_the_units(tmp_path):
     assert "observatory" not in verified.stderr  # a line that it ignores is only a warning
 
 
+@pytest.mark.slow
 def test_the_crontab_runs_a_cycle_and_mails_nothing_else_while_all_is_well(cli, web):
     web.add("a.test")
     (cli.folder / ".env").write_text(f"OBSERVATORY_CENSUS={cli.census([web.url('a.test')])}\n")

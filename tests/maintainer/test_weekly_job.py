@@ -40,6 +40,7 @@ def test_the_workflow_passes_actionlint():
     subprocess.run([actionlint, WORKFLOW], check=True)
 
 
+@pytest.mark.slow
 def test_the_workflow_s_commands_remember_last_week(readme, cli):
     """GitHub's own actions are left out, and `pip` and `gh` only say how they were called."""
     workflow, tools = yaml.safe_load(WORKFLOW.read_text()), cli.folder / "bin"
@@ -85,6 +86,7 @@ def make_run(cli, *variables, observatory=OBSERVATORY):
     )
 
 
+@pytest.mark.slow
 def test_make_run_goes_from_a_list_to_its_findings_and_a_patch(readme, cli, web):
     listed = readme.rename(Path(cli.folder, "Ada's list.md"))
     done = make_run(cli, f"CENSUS={listed.name}", "CONTACT=https://acme.test/?a=1&b")

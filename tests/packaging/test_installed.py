@@ -16,6 +16,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 
+from observatory.commands import COMMANDS
+
 ROOT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 PACKAGES = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["packages"]
@@ -101,3 +103,11 @@ def test_the_demo_runs_from_an_installed_copy(package, source, tmp_path):
 
     assert "made up" in output.lower().replace("-", " ")
     assert "complete" in output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_command_loads_in_a_new_interpreter(command, tmp_path):
+    """Other tests fork a process that has imported every command, which could hide a cycle."""
+    said = run(sys.executable, "-m", "observatory", command, "--help", cwd=tmp_path)
+    assert " ".join(COMMANDS[command][1].split()[:3]) in said

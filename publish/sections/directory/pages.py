@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from typing import Any, Final
 
-from census.labelling.content import LABEL_NOTICE
 from publish.sections.directory import lists
 from publish.sections.directory.catalog import BY_SCORE, catalog
 from publish.sections.directory.declared import section
@@ -24,7 +23,7 @@ _TOP_OF_A_TYPE: Final = 4
 
 def page_of(template: str, site: Site, **variables: Any) -> Page:
     """With what all of the directory's templates use."""
-    shared = {"formula": formula, "wording": wording, "label_notice": LABEL_NOTICE}
+    shared = {"formula": formula, "wording": wording}
     return Page(f"directory/{template}.html", catalog=catalog(site), **shared, **variables)
 
 
