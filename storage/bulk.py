@@ -1,9 +1,23 @@
-"""Inserting many rows at the driver's own speed, several times that of dictionaries."""
+"""Writing many rows at the driver's own speed, several times that of dictionaries."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import Connection, Table
+
+
+def moment(connection: Connection, unix_time: float) -> str:
+    """The text that a `Moment` column takes."""
+    text = datetime.fromtimestamp(unix_time, UTC).isoformat(" ", "microseconds")
+    return text.removesuffix("+00:00") if connection.dialect.name == "sqlite" else text
+
+
+def execute_tuples(connection: Connection, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Once for each row. The statement has a `?` for each value."""
+    if rows:
+        marker = "?" if connection.dialect.name == "sqlite" else "%s"
+        connection.exec_driver_sql(statement.replace("?", marker), rows)
 
 
 def insert_tuples(
@@ -21,7 +35,7 @@ def insert_tuples(
     conflict = " ON CONFLICT DO NOTHING" if if_new else ""
     if connection.dialect.name == "sqlite":
         places = ", ".join("?" * len(columns))
-        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({places}){conflict}", rows)
+        execute_tuples(connection, f"INSERT INTO {target} VALUES ({places}){conflict}", rows)
         return
     # Arrays keep this one ordinary statement, whose failures are explained like any other's.
     types = (table.c[name].type.compile(connection.dialect).split()[0] for name in columns)

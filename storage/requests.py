@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Final
 
 from sqlalchemy import BigInteger, Column, Connection, Integer, Table, Text, func, or_, select
@@ -10,7 +10,8 @@ from sqlalchemy import BigInteger, Column, Connection, Integer, Table, Text, fun
 from census.scrubbing import scrub_url
 from common.text import printable
 from prober.http.sent import Purpose, Sent
-from storage.database import Database, upsert
+from storage.bulk import execute_tuples, moment
+from storage.database import Database
 from storage.tables import Moment, metadata
 
 _DELETED_AT_ONCE: Final = 50_000
@@ -28,12 +29,16 @@ requests: Final = Table(
     Column("vantage", Text),
     sqlite_with_rowid=False,
 )
+_LOG: Final = """
+    INSERT INTO requests (at, digest, host, url, purpose, status, vantage)
+    VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING
+"""
 
 
 def log_requests(connection: Connection, sent: Iterable[Sent]) -> None:
-    """Less any credentials in the URLs. Logging a request again only updates its status."""
-    rows = {(row["at"], row["digest"]): row for row in map(_row, sent)}
-    upsert(connection, requests, list(rows.values()))
+    """Less any credentials in the URLs. Logging a request again changes nothing."""
+    rows = [(moment(connection, request.at), *_row(request)) for request in sent]
+    execute_tuples(connection, _LOG, rows)
 
 
 def requests_to(connection: Connection, domain: str, since: datetime | None) -> Iterator[Sent]:
@@ -71,16 +76,9 @@ def delete_requests_before(database: Database, cutoff: datetime) -> None:
             return
 
 
-def _row(sent: Sent) -> dict[str, Any]:
+def _row(sent: Sent) -> tuple[Any, ...]:
     # The query of a census's address, or of where it redirects, may be a secret of any shape.
     asked = sent.url.partition("?")[0] if sent.purpose == Purpose.DOWNLOAD else sent.url
     url, vantage = scrub_url(asked), sent.vantage and printable(sent.vantage)
-    return {
-        "at": datetime.fromtimestamp(sent.at, UTC),
-        "digest": zlib.crc32(f"{url} {vantage}".encode()),
-        "host": sent.host,
-        "url": url,
-        "purpose": str(sent.purpose),
-        "status": sent.status,
-        "vantage": vantage,
-    }
+    digest = zlib.crc32(f"{url} {vantage}".encode())
+    return digest, sent.host, url, str(sent.purpose), sent.status, vantage

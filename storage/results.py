@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Final, TypedDict, overload
 
-from sqlalchemy import ColumnElement, Connection, Text, bindparam, case, func, or_, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from census.scrubbing import scrub_url
 from common.documents import Count, Time, about, one_of
@@ -13,6 +13,7 @@ from prober.classify.states import FORGE_HOSTS, state_of
 from prober.loop.work import Result
 from prober.outcomes import Outcome, Reason, Signal, State, UrlClass, Via
 from prober.urls import url_id
+from storage.bulk import execute_tuples, moment
 from storage.silences import overturned
 from storage.tables import results
 
@@ -53,24 +54,18 @@ RESULT_FIELDS: Final = tuple(ResultDocument.__annotations__)
 CUT_SHORT: Final = (Reason.HOST_BACKOFF, Reason.WINDOW_CLOSED, Reason.OWN_NETWORK)
 ANSWER: Final = (results.c.reason, results.c.state, results.c.signal, results.c.via)
 _HOSTS_NAMED: Final = 5
-_IS_REPOSITORY: Final = results.c.url_class == UrlClass.REPOSITORY.value
-_IS_ON_FORGE: Final = or_(*(results.c.host == host for host in sorted(FORGE_HOSTS)))
 # A result does not know its URL's class or host, so it brings the state for each case.
-_SETTLE: Final = (
-    results.update()
-    .where(
-        results.c.cycle_id == bindparam("cycle"),
-        results.c.position == bindparam("at"),
-        results.c.reason.is_(None),
-    )
-    .values(
-        state=case(
-            (_IS_REPOSITORY & _IS_ON_FORGE, bindparam("if_on_forge", type_=Text)),
-            (_IS_REPOSITORY, bindparam("if_repository", type_=Text)),
-            else_=bindparam("otherwise", type_=Text),
-        )
-    )
-)
+_SETTLE: Final = f"""
+    UPDATE results SET
+        outcome = ?, reason = ?, status = ?, via = ?, checked_at = ?, duration_ms = ?, detail = ?,
+        signal = ?, location = ?, vantage = ?,
+        state = CASE
+            WHEN url_class <> '{UrlClass.REPOSITORY}' THEN ?
+            WHEN host IN {tuple(sorted(FORGE_HOSTS))} THEN ?
+            ELSE ?
+        END
+    WHERE cycle_id = ? AND position = ? AND reason IS NULL
+"""
 
 
 @overload
@@ -134,15 +129,16 @@ def public_row(row: Mapping[Any, Any]) -> ResultDocument:
 
 def store_results(connection: Connection, cycle_id: int, found: Iterable[Result]) -> None:
     """The first result for a URL stands, so writing one twice changes nothing."""
-    rows = []
-    for result in found:
-        row = {"cycle": cycle_id, "at": result.position, **result_columns(result)}
-        row["otherwise"] = row.pop("state")
-        row["if_on_forge"] = result_state(result, UrlClass.REPOSITORY).value
-        row["if_repository"] = result_state(result, UrlClass.REPOSITORY, on_forge=False).value
-        rows.append(row)
-    if rows:
-        connection.execute(_SETTLE, rows)
+    rows = [
+        (
+            *(result_columns(x) | {"checked_at": moment(connection, x.checked_at)}).values(),
+            result_state(x, UrlClass.REPOSITORY).value,
+            result_state(x, UrlClass.REPOSITORY, on_forge=False).value,
+            *(cycle_id, x.position),
+        )
+        for x in found
+    ]
+    execute_tuples(connection, _SETTLE, rows)
 
 
 def settle_remaining(connection: Connection, cycle_id: int, reason: Reason, now: datetime) -> None:

@@ -1,13 +1,14 @@
 """A cycle's sample: the ring that it is drawn from, and what is left of it."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Final, NamedTuple
 
 from sqlalchemy import BigInteger, Column, Connection, ForeignKey, Table, Text, func, select
 
 from prober.loop.work import HostWork, Target
 from prober.outcomes import UrlClass
+from storage.bulk import insert_tuples
 from storage.cycles import PUBLISHED, Cycle
 from storage.database import insert_all
 from storage.results import unsettled
@@ -77,8 +78,9 @@ def classes_of(connection: Connection, snapshot_id: int, rings: Collection[int])
 def store_sample(
     connection: Connection, cycle_id: int, placed: Iterable[tuple[int, RingUrl]]
 ) -> None:
-    rows = ({"cycle_id": cycle_id, "position": at, **url._asdict()} for at, url in placed)
-    insert_all(connection, results, rows)
+    rows = ((cycle_id, position, *url) for position, url in placed)
+    while some := list(islice(rows, _PAGE)):
+        insert_tuples(connection, results, ("cycle_id", "position", *RingUrl._fields), some)
 
 
 def pending_hosts(

@@ -1,6 +1,7 @@
 """Running a command's coroutine until it ends or is told to stop."""
 
 import asyncio
+import gc
 import os
 import signal
 import threading
@@ -23,6 +24,7 @@ class Stopped(ObservatoryError):
 def run_async(main: Coroutine[Any, Any, T], when_stopped: str = "stopped") -> T:
     """Ctrl-C and SIGTERM cancel it, so that it can save what it knows, and then raise Stopped."""
     start_logging()
+    gc.freeze()  # what has been imported stays, so the collector need never walk it
     # A transaction that is cut off rolls back, so even this last resort loses nothing stored.
     last_resort = threading.Timer(_STOP_WITHIN, os._exit, [Stopped.exit_code])
     last_resort.daemon = True

@@ -12,7 +12,6 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Final
 
-import aiohttp
 import structlog
 
 from common.errors import InputError, ObservatoryError
@@ -33,7 +32,7 @@ from storage.state import recall, remember
 _POSTED: Final = "webhook_posted"  # the id of the last cycle that was delivered
 _LONGEST_BACKLOG: Final = 4  # cycles
 _PAUSES: Final = (1.0, 3.0)
-_TIMEOUT: Final = aiohttp.ClientTimeout(total=15)
+_TIMEOUT: Final = 15
 # The text may quote a census. Chat tools obey `<!channel>`, `@everyone` and `[a link](…)`.
 _INERT_IN_CHAT: Final = str.maketrans("<>@[]", "\uff1c\uff1e\uff20\uff3b\uff3d")
 log: Final = structlog.get_logger()
@@ -70,12 +69,14 @@ async def deliver(
     webhook: WebhookSettings, body: bytes, user_agent: str, pauses: Sequence[float] = _PAUSES
 ) -> None:
     """Tries again after each of `pauses`, unless the answer shows that it would not help."""
+    import aiohttp  # slow to load, and most cycles have no webhook
+
     headers = {"Content-Type": "application/json", "User-Agent": user_agent}
     if secret := webhook.webhook_secret:
         digest = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
         headers["Observatory-Signature"] = f"sha256={digest}"
     url, remaining = str(webhook.webhook_url), list(pauses)
-    async with aiohttp.ClientSession(timeout=_TIMEOUT) as session:
+    async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_TIMEOUT)) as session:
         while True:
             try:
                 async with session.post(

@@ -5,7 +5,7 @@ import math
 import time
 from collections import deque
 from collections.abc import AsyncIterable, Awaitable, Callable, Container, Coroutine, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
@@ -79,6 +79,7 @@ class Probing:
         # Looked at, and neither settled nor deferred: what each comes to if the window closes.
         self._undecided: dict[int, tuple[Target, Reply | Failure, Via | None]] = {}
         self._asking = 0  # hosts with URLs still to ask for
+        self._all_asked = asyncio.Event()
         self.hosts = 0
         self.all_begun = False
 
@@ -140,6 +141,7 @@ class Probing:
                 origins[name].targets.append(target)
             first, *others = origins.values()
             self._asking += 1
+            self._all_asked.clear()
             try:
                 async with sender.slots.favouring(work.host) if leads else nullcontext():
                     beside = [asides.create_task(self._origin(other)) for other in others]
@@ -148,6 +150,8 @@ class Probing:
                         await asyncio.wait(beside)
             finally:
                 self._asking -= 1
+                if not self._asking:
+                    self._all_asked.set()
                 sender.hang_up(work.host)
         return deferred
 
@@ -266,11 +270,10 @@ class Probing:
         self, origin: _Origin, target: Target, answer: Reply | Failure
     ) -> None:
         """It may be the first of a run, which shows only once the neighbours have been asked."""
-        until = time.monotonic() + _NEIGHBOURS_HEARD_WITHIN
-        while self._asking and time.monotonic() < until:
-            if self._is_shared_refusal(origin, answer):
-                break
-            await sleep_until(next_tick(time.monotonic()))
+        if self._asking and not self._is_shared_refusal(origin, answer):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_NEIGHBOURS_HEARD_WITHIN):
+                    await self._all_asked.wait()
         self._conclude(origin, target, answer, Via.PAGE)
 
     def _is_shared_refusal(self, origin: _Origin, answer: Reply | Failure) -> bool:
