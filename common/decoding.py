@@ -37,7 +37,7 @@ def file_encoding(data: bytes) -> str:
         data,
         steps=1,
         chunk_size=4096,
-        threshold=0.5,
+        threshold=2,
         cp_isolation=list(_FILE_ENCODINGS),
         preemptive_behaviour=False,
     )

@@ -19,6 +19,7 @@ from census.files import decoding, limits
 from census.listing import Census, Listing, Source
 from census.reading import read_census
 from census.writing import write_census
+from common.decoding import file_text
 from common.errors import InputError
 from prober.urls import Url, parse_listed
 
@@ -273,6 +274,7 @@ def test_a_pipe_gives_listings_that_can_be_walked_twice_at_once(tmp_path):
         ]
 
 
+@pytest.mark.slow
 def test_listings_do_not_sit_in_memory(tmp_path):
     file = tmp_path / "large.json"
     file.write_text(json.dumps([{"url": f"https://a.test/{i:02000}"} for i in range(20_000)]))
@@ -303,3 +305,8 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_census(Census(failing()), file)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("name", ["\u200b", "\u200b\u200b✅✅", "★☆→©®™", "👩\u200d💻"])
+def test_a_short_utf_8_file_of_symbols_is_utf_8(name):
+    assert file_text(f"a.test {name}\n".encode()) == f"a.test {name}\n"
