@@ -7,7 +7,7 @@ export CENSUS CONTACT SITE
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --no-compile \
 	--constraint requirements.lock --editable
-PYTEST := $(BIN)/pytest -n $(JOBS) --dist worksteal
+PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -n $(JOBS) --dist worksteal
 # Where Python may not write bytecode by itself, each command would take seconds to start.
 COMPILE := $(BIN)/python -m compileall -qq -x '/(setuptools|geodata|carrierdata)/' \
 	$(dir $(wildcard */__init__.py)) .venv/lib || true

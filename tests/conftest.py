@@ -1,5 +1,6 @@
 """Fixtures for every test. What they start listens on loopback, and no name leads elsewhere."""
 
+import gc
 import os
 import shutil
 
@@ -22,6 +23,14 @@ hypothesis_settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 hypothesis_settings.load_profile("seeded")
+
+
+def pytest_configure():
+    gc.set_threshold(50_000, 20, 20)  # as the command does
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -88,6 +88,7 @@ def test_what_the_command_refuses_to_start_or_to_publish(cli, web):
     assert stored_surveys(cli) == []
 
 
+@pytest.mark.slow
 async def test_an_outage_in_the_middle_leaves_no_trace(web, settings):
     def go_offline(request):
         web.offline = True

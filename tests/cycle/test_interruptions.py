@@ -12,6 +12,8 @@ import pytest
 from observatory.demo.web import after, hang, in_turn, reply
 from tests.services import Postgres, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def finishes(cycles, count, most_repeats):
     done = cycles.start(None, "--sample", "1").finish()
@@ -90,7 +92,6 @@ def test_full_disk(cycles):
     finishes(cycles, 21, most_repeats=2)
 
 
-@pytest.mark.slow
 def test_locked_database(cycles, cli):
     running = cycles.start(cycles.sites("site", 3, 8))
     cycles.wait_for_pages(3)

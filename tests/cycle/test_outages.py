@@ -9,6 +9,8 @@ from observatory.demo.web import REFUSING, Site, in_turn, reply, reset, text
 from storage.silences import silences
 from tests.services import wait_until
 
+pytestmark = pytest.mark.slow
+
 CLOSES = reply(200, "", {"Connection": "close"})
 
 

@@ -39,6 +39,7 @@ def sample(database, size):
     return [row.url for row in rows]
 
 
+@pytest.mark.slow
 def test_the_fewest_cycles_cover_the_ring_from_wherever_it_stands(database):
     chance = random.Random(1)
     for turn in range(8):

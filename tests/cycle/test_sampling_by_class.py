@@ -57,6 +57,7 @@ def run(database, extent):
     return {name: [row.url for row in rows if row.url_class == name] for name in SHAPES}
 
 
+@pytest.mark.slow
 def test_each_class_is_covered_exactly_once_from_wherever_it_stands(database):
     chance = random.Random(3)
     for turn in range(6):
@@ -122,6 +123,7 @@ def test_classes_that_share_the_slowest_host_share_the_window():
 @pytest.mark.parametrize(
     "extent", [Extent(240), Extent(200, classes={"homepage": 150}), Extent(window=100)]
 )
+@pytest.mark.slow
 def test_each_class_s_interval_covers_the_truth(extent):
     """Failures come by whole hosts, and the busy host that ends a window is the worst."""
     chance, covered, runs = random.Random(4), Counter(), 600

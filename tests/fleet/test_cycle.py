@@ -9,6 +9,8 @@ from observatory.demo.web import after, reply, text
 from tests.fleet.harness import BUSY, scrape
 from tests.services import free_port, wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def settled_by(port):
     return sum(n for key, n in scrape(port).items() if key[0] == "observatory_checks_total")

@@ -94,6 +94,7 @@ def test_a_mistyped_url_is_bad_input_and_its_password_is_not_shown(cli, web, nam
     assert WRONG not in done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_no_password_is_logged_or_published_while_servers_come_and_go(fleet, postgres):
     fleet.add_directory(pages=4)
     fleet.web.add("census.test", reply(500))

@@ -6,6 +6,8 @@ from observatory.demo.web import after, in_turn, redirect, reply, text
 from tests.fleet.harness import BUSY
 from tests.services import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 def check(fleet, host, *paths, **options):
     urls = [fleet.web.url(host, path) for path in paths]

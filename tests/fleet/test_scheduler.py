@@ -14,6 +14,8 @@ from tests.fleet.harness import BUSY, distant_schedule
 from tests.publish.support import store_census, store_cycle
 from tests.services import Postgres, wait_until
 
+pytestmark = pytest.mark.slow
+
 IDLE = "the next cycle starts at"
 
 
@@ -52,7 +54,6 @@ def await_idle(fleet, expected, *schedulers):
     assert fleet.web.breaches() == []
 
 
-@pytest.mark.slow
 def test_a_cycle_starts_at_the_scheduled_time_in_its_time_zone(fleet):
     fleet.add(BUSY)
     zone = "Asia/Kathmandu"
@@ -80,7 +81,6 @@ def test_a_restart_with_nothing_missed_starts_nothing(weekly):
     await_idle(weekly, ["complete"], weekly.cli.start("scheduler"))
 
 
-@pytest.mark.slow
 def test_a_second_scheduler_takes_over_the_cycle_of_one_that_is_killed(weekly):
     weekly.add("long.test", 12)
     weekly.cli.set(census=weekly.cli.census(weekly.urls))
@@ -94,7 +94,6 @@ def test_a_second_scheduler_takes_over_the_cycle_of_one_that_is_killed(weekly):
     assert weekly.repeats()["long.test"] <= 2
 
 
-@pytest.mark.slow
 def test_two_schedulers_finish_one_cycle_though_a_restart_of_postgres_drops_their_lock(fleet):
     with Postgres() as postgres:
         fleet.cli.set(database_url=postgres.url())
@@ -112,7 +111,6 @@ def test_two_schedulers_finish_one_cycle_though_a_restart_of_postgres_drops_thei
         assert max(fleet.repeats().values()) <= 2
 
 
-@pytest.mark.slow
 def test_a_cycle_held_for_an_outage_is_tried_again(fleet):
     fleet.cli.set(outage_patience=4)
     fleet.add(BUSY, 2)

@@ -22,6 +22,8 @@ from storage.database import open_database
 from storage.snapshots import current_snapshot
 from tests.publish.support import store_census
 
+pytestmark = pytest.mark.slow
+
 START = datetime(2031, 1, 1, tzinfo=UTC)  # a Wednesday
 HOUR, DAY, WEEK, YEAR = (timedelta(hours=n) for n in (1, 24, 7 * 24, 365 * 24))
 SOURCES = list(all_collectors())

@@ -59,6 +59,7 @@ def test_an_allowance_is_per_sender_and_comes_back():
     assert (allowance.wait_for("b", 7_260), allowance.wait_for("a", 10_800)) == (0, 0)
 
 
+@pytest.mark.slow
 async def test_a_thousand_reports_from_one_network_count_once(sqlite):
     item = listed(sqlite)
     async with serving(sqlite, trusted_proxies=PROXY, reports_per_hour=1000) as client:
