@@ -13,7 +13,6 @@ from prober.http.bodies import Body
 from prober.http.heads import END_OF_HEAD, MAX_HEAD, Head, may_become_head, parse_head
 from prober.urls import origin_of
 
-_CHUNKED_HEAD: Final = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
 _FIRST_EVENT_SECONDS: Final = 2.0
 
 
@@ -44,7 +43,7 @@ class _Framing:
             self._chunks.set_dangerous_leniencies(
                 lenient_optional_cr_before_lf=True, lenient_spaces_after_chunk_size=True
             )
-            self._chunks.feed_data(_CHUNKED_HEAD)
+            self._chunks.feed_data(head.framing())
 
     def feed(self, data: bytes) -> None:
         if self._chunks:

@@ -24,6 +24,13 @@ class Head(NamedTuple):
     def is_chunked(self) -> bool:
         return self.length is None and _is_chunked(self.headers)
 
+    def framing(self) -> bytes:
+        """A well-formed head that says only where the body ends."""
+        if self.length is not None:
+            return b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n" % self.length
+        ending = b"Transfer-Encoding: chunked" if self.is_chunked else b"Connection: close"
+        return b"HTTP/1.1 200 OK\r\n%s\r\n\r\n" % ending
+
 
 def may_become_head(data: bytes) -> bool:
     """False as soon as these first bytes cannot be the start of a reply."""

@@ -110,6 +110,15 @@ class Slots:
             self.favoured.discard(host)
             self._favours -= 1
 
+    @asynccontextmanager
+    async def new_connection(self, host: str) -> AsyncIterator[None]:
+        """For a caller that connects by itself. The sender tells `openings` more than this can."""
+        opening = await self.openings.begin(favoured=host in self.favoured, urgent=False)
+        try:
+            yield
+        finally:
+            self.openings.end(opening)
+
     def _leave(self, name: str) -> None:
         self._domains[name].users -= 1
         if not self._domains[name].users:

@@ -9,7 +9,7 @@ from prober.loop.hosts import BODY_LIMIT
 from prober.outcomes import Reason
 from prober.pacing.pace import MIN_INTERVAL
 from prober.settings import ROBOTS_TOKEN, ProberSettings
-from publish.figures.columns import CSV_FILES
+from publish.figures.columns import CSV_FILES, DATASET
 from publish.figures.problems import OLD_CYCLE, OLD_SNAPSHOT, SHRUNK_TO
 from publish.figures.report import census_summary, class_figures
 from publish.sections import all_sections
@@ -80,7 +80,7 @@ def data(site: Site, asked: Asked) -> Page:
         "data.html",
         routes=[(route, example_of(site, route)) for route in _api_routes(site)],
         report=report_of(site, site.latest) if site.latest else None,
-        files=CSV_FILES,
+        files=CSV_FILES | {f"dataset/{name}.csv": columns for name, columns in DATASET.items()},
     )
 
 
