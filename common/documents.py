@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Final
 
 from msgspec import Meta
+from msgspec.json import encode
 
 Count = Annotated[int, Meta(ge=0)]
 Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
@@ -35,8 +36,14 @@ def json_pieces(document: Mapping[str, object]) -> Iterator[str]:
     for at, (name, value) in enumerate(document.items()):
         yield f'{"," if at else "{"}\n"{name}":'
         if isinstance(value, list) and value:
-            yield from (f"{',' if n else '['}\n{json_text(item)}" for n, item in enumerate(value))
+            yield from (f"{',' if n else '['}\n{_item_text(item)}" for n, item in enumerate(value))
             yield "\n]"
         else:
             yield json_text(value)
     yield "\n}\n"
+
+
+def _item_text(item: object) -> str:
+    """msgspec is several times quicker, but escapes nothing that JSON allows as it is."""
+    text = encode(item).decode()
+    return text if text.isascii() and "<" not in text and ">" not in text else json_text(item)
