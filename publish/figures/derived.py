@@ -1,29 +1,28 @@
 """Working out each published cycle's trend, changes and breakdowns before a reader asks."""
 
 from itertools import pairwise
-from typing import Final
 
-import structlog
-
+from common.warnings import warn
 from publish.figures.breakdown import NAMING_HOSTS, By, derived_groups
 from publish.figures.changes import derived_changes
 from publish.figures.overlap import derived_overlap
 from storage.cycles import all_cycles
 from storage.database import Database, StorageError
 
-log: Final = structlog.get_logger()
 
+def store_derived_figures(database: Database, *, latest_only: bool = False) -> None:
+    """After a cycle is published or withdrawn. A failure costs readers only time.
 
-def store_derived_figures(database: Database) -> None:
-    """After a cycle is published or withdrawn. A failure costs readers only time."""
+    `latest_only` stores every trend, and the other figures of the latest cycle alone.
+    """
     try:
         with database.read() as connection:
             published = [cycle for cycle in all_cycles(connection) if cycle.is_published]
             figures = [derived_overlap(*pair) for pair in pairwise(published)]
-            for cycle in published:
+            for cycle in published[-1:] if latest_only else published:
                 figures += derived_changes(connection, cycle)
                 figures += [derived_groups(cycle, by) for by in By if by not in NAMING_HOSTS]
         for figure in sorted(figures, key=lambda figure: -figure.cycle_id):
             figure.store(database)
     except StorageError as error:
-        log.warning("trends and changes will be worked out when they are read", cause=str(error))
+        warn("trends and changes will be worked out when they are read", cause=str(error))
