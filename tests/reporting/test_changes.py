@@ -1,5 +1,6 @@
 """Trends, changes and breakdowns of stored cycles."""
 
+from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
@@ -8,10 +9,14 @@ from sqlalchemy import select
 from census.listing import Address, Listing
 from prober.do_not_list import DoNotList
 from prober.outcomes import Role, Signal
+from prober.settings import ProberSettings
 from publish.figures.breakdown import By, breakdown_of
 from publish.figures.changes import change_counts, change_summary, changes_of
 from publish.figures.derived import store_derived_figures
 from publish.figures.report import build_report
+from publish.sections.figures import prepare_figures
+from publish.settings import SiteSettings
+from publish.web.site import Publisher
 from storage.derived import derived
 from storage.tables import results
 from tests.publish.support import store_census, store_cycle, withdraw
@@ -217,3 +222,15 @@ def test_a_small_sample_of_a_group_has_no_share(database, sample, has_share):
     other = groups(database, store_cycle(database, {}, sample=sample), By.PLATFORM)["other"]
     assert (other["population"], other["served"]) == (68, sample)
     assert (other["served_share"] is not None) is has_share
+
+
+def test_a_server_stores_every_trend_before_it_listens(database):
+    store_census(database, APPS + SITES)
+    for reasons in ({}, DELETED, {}):
+        store_cycle(database, reasons)
+    with Publisher(SiteSettings(), ProberSettings()).visit(database) as site:
+        prepare_figures(site, at_start=True)
+    with database.read() as connection:
+        stored = Counter(connection.scalars(select(derived.c.cycle_id)))
+    assert (stored[1], stored[2]) == (0, 1)
+    assert stored[3] > 1
