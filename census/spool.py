@@ -3,10 +3,10 @@
 import marshal
 import os
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import IO, Final
 
 from census.listing import Address, Listing
+from common.batches import batched
 from prober.outcomes import Role
 
 _BATCH: Final = 1000
@@ -19,8 +19,7 @@ class Spool:
     def __init__(self, listings: Iterable[Listing], file: IO[bytes]) -> None:
         self._file = file
         self._sizes: list[int] = []
-        rows = map(_plain, listings)
-        while batch := list(islice(rows, _BATCH)):
+        for batch in batched(map(_plain, listings), _BATCH):
             self._sizes.append(file.write(marshal.dumps(batch)))
         file.flush()
 

@@ -7,13 +7,13 @@ import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
-from itertools import islice
 from pathlib import Path
 from typing import Any, Final
 
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
+from common.batches import batched
 from common.errors import InputError, ObservatoryError
 from common.text import without_passwords
 from storage.schema import bring_up_to_date, is_up_to_date
@@ -118,8 +118,7 @@ def open_database(url: str | None = None) -> Database:
 
 def insert_all(connection: Connection, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
     """Insert any number of rows, holding only a few thousand in memory."""
-    remaining = iter(rows)
-    while some := list(islice(remaining, _ROWS_PER_INSERT)):
+    for some in batched(rows, _ROWS_PER_INSERT):
         connection.execute(table.insert(), some)
 
 

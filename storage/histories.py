@@ -1,11 +1,12 @@
 """The listed addresses that are not simply served, and their published checks."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any, Final
 
 from sqlalchemy import Connection, Row, func, select
 
+from common.batches import batched
 from prober.outcomes import State
 from storage.cycles import PUBLISHED
 from storage.known import PERMANENT_REDIRECTS
@@ -54,8 +55,7 @@ def histories(connection: Connection, rings: Iterable[int]) -> Iterator[tuple[in
     columns = "ring", "url", "url_class", "state", "reason", "status", "detail", "location"
     query = select(*results.c[columns], results.c.checked_at).where(_OF_A_PUBLISHED_CYCLE)
     query = query.order_by(results.c.ring, results.c.cycle_id.desc())
-    remaining = iter(sorted(rings))
-    while some := list(islice(remaining, _BATCH)):
+    for some in batched(sorted(rings), _BATCH):
         rows = connection.execute(query.where(results.c.ring.in_(some))).all()
         yield from ((ring, list(checks)) for ring, checks in groupby(rows, lambda row: row.ring))
 

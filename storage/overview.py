@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from itertools import islice
 from typing import Any, Final
 
 from sqlalchemy import Connection
 
 from census.listing import Listing
+from common.batches import batched
 from prober.do_not_list import DoNotList
 from scoring.quality import facts as known
 from scoring.quality import projects
@@ -105,8 +105,7 @@ def overview_of(
     shown: Iterable[tuple[str, Listing]],
     do_not_list: DoNotList,
 ) -> Overview:
-    remaining = iter(shown)
-    batches = iter(lambda: list(islice(remaining, _BATCH)), [])
+    batches = batched(shown, _BATCH)
     read = (one for batch in batches for one in read_listings(connection, batch, do_not_list))
     return overview_from(connection, snapshot, read, do_not_list)
 
@@ -155,8 +154,8 @@ def _peaks(
     connection: Connection, overview: Overview, names: Sequence[str], do_not_list: DoNotList
 ) -> Peaks:
     stars = forks = 0
-    for start in range(0, len(names), _BATCH):
-        fetched = repositories_named(connection, batch := names[start : start + _BATCH])
+    for batch in batched(names, _BATCH):
+        fetched = repositories_named(connection, batch)
         for name in batch:
             if found := latest_facts(
                 name, fetched.get(name), overview.search_result(name), do_not_list

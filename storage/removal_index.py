@@ -6,11 +6,11 @@ only nominates: `storage.withheld` judges each listing as it stands in the snaps
 
 from collections.abc import Iterator, Mapping, Sequence
 from hashlib import blake2b
-from itertools import islice
 from typing import Final
 
 from sqlalchemy import Column, Connection, Table, Text, or_, select
 
+from common.batches import batched
 from prober.do_not_list import DoNotList, host_and_key
 from prober.outcomes import Reason
 from prober.urls import Url
@@ -56,11 +56,11 @@ def index_stored_listings(connection: Connection) -> None:
 def nominated_slugs(connection: Connection, do_not_list: DoNotList) -> Iterator[str]:
     """Of any snapshot, some of them twice."""
     key, hosts = removal_index.c.key, map(_reversed, do_not_list.hosts)
-    while some := list(islice(hosts, _RANGES)):
+    for some in batched(hosts, _RANGES):
         ranges = ((key >= host) & (key < f"{host[:-1]}/") for host in some)
         yield from connection.scalars(select(removal_index.c.slug).where(or_(*ranges)))
     hashes = map(_hashed, do_not_list.names | do_not_list.keys)
-    while some := list(islice(hashes, _BATCH)):
+    for some in batched(hashes, _BATCH):
         yield from connection.scalars(select(removal_index.c.slug).where(key.in_(some)))
 
 

@@ -7,6 +7,7 @@ from typing import Final
 
 from sqlalchemy import BigInteger, Boolean, Column, Connection, Date, Table, Text, select
 
+from common.batches import batched
 from storage.database import upsert
 from storage.state import recall, remember
 from storage.tables import Moment, metadata
@@ -56,10 +57,9 @@ def all_repositories(connection: Connection) -> dict[str, Repository]:
 
 def repositories_named(connection: Connection, names: Iterable[str]) -> dict[str, Repository]:
     """Those of them that have been tried."""
-    wanted, found = list(set(names)), {}
-    for start in range(0, len(wanted), _NAMES_PER_QUERY):
-        some = repositories.c.name.in_(wanted[start : start + _NAMES_PER_QUERY])
-        for row in connection.execute(select(repositories).where(some)):
+    found = {}
+    for some in batched(set(names), _NAMES_PER_QUERY):
+        for row in connection.execute(select(repositories).where(repositories.c.name.in_(some))):
             found[row[0]] = Repository(*row)
     return found
 

@@ -1,11 +1,12 @@
 """A cycle's sample: the ring that it is drawn from, and what is left of it."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Final, NamedTuple
 
 from sqlalchemy import BigInteger, Column, Connection, ForeignKey, Table, Text, func, select
 
+from common.batches import batched
 from prober.loop.work import HostWork, Target
 from prober.outcomes import UrlClass
 from storage.bulk import insert_tuples
@@ -79,7 +80,7 @@ def store_sample(
     connection: Connection, cycle_id: int, placed: Iterable[tuple[int, RingUrl]]
 ) -> None:
     rows = ((cycle_id, position, *url) for position, url in placed)
-    while some := list(islice(rows, _PAGE)):
+    for some in batched(rows, _PAGE):
         insert_tuples(connection, results, ("cycle_id", "position", *RingUrl._fields), some)
 
 

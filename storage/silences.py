@@ -6,6 +6,7 @@ from typing import Final
 
 from sqlalchemy import Column, Connection, ForeignKey, Integer, Table, Text, func, select
 
+from common.batches import batched
 from prober.loop.work import Result, Target
 from prober.outcomes import Outcome, Reason, UrlClass, Via
 from storage.database import upsert
@@ -75,8 +76,8 @@ def looks_made(connection: Connection, cycle_id: int, positions: Sequence[int]) 
     query = select(results.c.position, silences.c.position).outerjoin(silences, _SAME_URL)
     query = query.where(results.c.cycle_id == cycle_id, results.c.reason.is_(None))
     looks: dict[int, int] = {}
-    for start in range(0, len(positions), _POSITIONS_PER_QUERY):
-        some = results.c.position.in_(positions[start : start + _POSITIONS_PER_QUERY])
+    for batch in batched(positions, _POSITIONS_PER_QUERY):
+        some = results.c.position.in_(batch)
         looks |= {at: int(seen is not None) for at, seen in connection.execute(query.where(some))}
     return looks
 

@@ -4,12 +4,12 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
 from typing import Any, Final
 
 from sqlalchemy import Connection, bindparam
 
 from census.listing import MAX_ADDRESSES, Listing
+from common.batches import batched
 from prober.http.address_guard import Networks
 from prober.outcomes import Reason, Role
 from prober.urls import CLASS_BY_RULE, Url, class_rule, parse_listed
@@ -60,8 +60,7 @@ class SnapshotRows:
         self._keys: list[tuple[str, str]] = []
 
     def store(self, given: Iterable[Listing]) -> None:
-        remaining = iter(given)
-        while batch := list(map(self._row, islice(remaining, _BATCH))):
+        for batch in batched(map(self._row, given), _BATCH):
             insert_tuples(self._connection, listings, _LISTING_COLUMNS, batch)
             insert_tuples(self._connection, addresses, _ADDRESS_COLUMNS, self._addresses)
             index_listings(self._connection, self._keys)

@@ -9,12 +9,12 @@ The work is in proportion to what the entries cover, not to the size of the cens
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from typing import Any, Final
 
 from sqlalchemy import ColumnElement, Connection, Select, select
 
 from census.withholding import shown_listing as shown_listing
+from common.batches import batched
 from prober.do_not_list import DoNotList
 from storage.removal_index import nominated_slugs
 from storage.tables import addresses, listings, results, snapshots, urls
@@ -166,6 +166,5 @@ class _Rows:
     def _among(
         self, query: Select[Any], column: ColumnElement[Any], values: Collection[Any]
     ) -> Iterator[Any]:
-        remaining = iter(sorted(values))
-        while some := list(islice(remaining, _BATCH)):
+        for some in batched(sorted(values), _BATCH):
             yield from self.connection.execute(query.where(column.in_(some))).all()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, Final, NamedTuple
 
+from common.batches import batched
 from prober.urls import host_of, request_form, url_id
 from publish.web.documents import Page, Problem
 from publish.web.histories import mentions_of, ring_of_id, shown_checks, withheld_among
@@ -118,8 +119,7 @@ def _urls_of(site: Site, host: str, page: int) -> _HostUrls:
 
 def _count_at(site: Site, rings: frozenset[int], host: str) -> int:
     assert site.snapshot is not None
-    ordered = sorted(rings)
-    batches = (ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH))
+    batches = batched(sorted(rings), _BATCH)
     found = (listed_urls(site.connection, site.snapshot.id, batch) for batch in batches)
     return sum(host_of(url) == host for urls in found for url in urls.values())
 

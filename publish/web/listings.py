@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
 from typing import Final
 
 from sqlalchemy import Connection
 
 from census.listing import Address, Listing
 from census.withholding import shown_listing
+from common.batches import batched
 from prober.do_not_list import DoNotList
 from prober.outcomes import Role
 from storage.entries import StoredAddress, StoredEntry, entries_at, positions_of, positions_with_url
@@ -97,9 +97,8 @@ class ShownListings:
 
     def batches(self, positions: Iterable[int] | None = None) -> Iterator[list[Entry]]:
         """A few hundred at a time: all of them, or those at these positions."""
-        remaining = iter(range(1, self._stored + 1) if positions is None else positions)
-        while some := list(islice(remaining, _BATCH)):
-            yield self.at(some)
+        wanted = range(1, self._stored + 1) if positions is None else positions
+        return map(self.at, batched(wanted, _BATCH))
 
     def at(self, positions: Collection[int]) -> list[Entry]:
         """In the order given."""

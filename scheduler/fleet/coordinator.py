@@ -16,6 +16,7 @@ from zlib import crc32
 import structlog
 from redis.asyncio import Redis
 
+from common.batches import batched
 from common.errors import ObservatoryError
 from common.redis import REDIS_ERRORS, Absence
 from common.tasks import alongside
@@ -252,9 +253,9 @@ class _Coordinator:
         is_looking = any(job.is_first_look for job in self._jobs.values())
         again = await self._ledger.owed(self._dispatcher.second_looks(is_looking=is_looking))
         jobs = [
-            _Job(hosts[start : start + size], queue)
+            _Job(some, queue)
             for queue, hosts in self._by_queue(again).items()
-            for start in range(0, len(hosts), size)
+            for some in batched(hosts, size)
         ]
         while len(jobs) < room and (hosts := await self._dispatcher.first_looks(size)):
             jobs.append(_Job(hosts, leases.QUEUE))

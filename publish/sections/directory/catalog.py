@@ -7,6 +7,7 @@ so it always has its latest marks and feedback, and never anything that has been
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Final, cast
 
+from common.batches import batched
 from publish.sections.directory.facets import BY_SCORE as BY_SCORE
 from publish.sections.directory.facets import Group, key_of, labels_of_row, memberships
 from publish.sections.directory.in_memory import Catalog as Catalog
@@ -88,8 +89,7 @@ class StoredCatalog:
         return self.ranked(self.entries_at(positions))
 
     def batches(self, positions: Sequence[int]) -> Iterator[list[Ranked]]:
-        for start in range(0, len(positions), _BATCH):
-            yield self.at(positions[start : start + _BATCH])
+        return map(self.at, batched(positions, _BATCH))
 
     def positions_of(self, slugs: Sequence[str]) -> dict[str, int]:
         if not (self.index and slugs):
@@ -129,8 +129,7 @@ class StoredCatalog:
             return []
         with self.index.store.read() as stored:
             alike = self.index.basis.search_index.with_key(stored, name_key(name))
-        batches = (alike[start : start + _BATCH] for start in range(0, len(alike), _BATCH))
-        entries = (entry for batch in batches for entry in self.entries_at(batch))
+        entries = (entry for batch in batched(alike, _BATCH) for entry in self.entries_at(batch))
         return [x for x in entries if (x.listing.name or "").casefold() == name.casefold()]
 
     @property
@@ -174,8 +173,8 @@ def _standings(site: Site) -> Standings:
     now = inputs_of(_marks(site), _feedback(site))
     slugs = [slug for slug in {*before, *now} if before.get(slug) != now.get(slug)]
     hidden, changed = everything.newly_withheld.positions, {}
-    for start in range(0, len(slugs), _BATCH):
-        positions = everything.positions_of(some := slugs[start : start + _BATCH])
+    for some in batched(slugs, _BATCH):
+        positions = everything.positions_of(some)
         for one in everything.ranked(site.listings.named(some)):
             if one.slug in positions and positions[one.slug] not in hidden:
                 changed[positions[one.slug]] = one

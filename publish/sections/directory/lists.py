@@ -7,6 +7,7 @@ from math import ceil
 from operator import not_
 from typing import Final, Self, cast
 
+from common.batches import batched
 from prober.outcomes import Outcome, State, UrlClass
 from prober.urls import MAX_URL_LENGTH
 from publish.sections.directory.catalog import BY_SCORE, StoredCatalog, catalog
@@ -124,8 +125,7 @@ class _Candidates:
     def __iter__(self) -> Iterator[Scored]:
         everything = self.found.catalog
         mask = _mask(everything, self.found.query, everything.standings.mask("pick", self.slot))
-        remaining = iter(_ordered(everything, self.slot, mask))
-        while some := list(islice(remaining, _CANDIDATES_READ)):
+        for some in batched(_ordered(everything, self.slot, mask), _CANDIDATES_READ):
             known = {one.slug: one for one in self.behind.values()}  # an item is picked only once
             for one in everything.at(some):
                 one = known.get(one.slug, one)
