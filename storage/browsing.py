@@ -59,11 +59,12 @@ class Check(NamedTuple):
     vantage: str | None = None
 
 
+# The sum keeps the planner from seeking each pair of a URL and a cycle.
+IS_PUBLISHED: Final = (results.c.cycle_id + 0).in_(select(cycles.c.id).where(PUBLISHED))
 _NEWEST: Final = (
     select(results.c.ring, func.max(results.c.cycle_id).label("cycle_id"))
     .where(results.c.ring.in_(bindparam("rings", expanding=True)))
-    # The sum keeps the planner from seeking each pair of a URL and a cycle.
-    .where((results.c.cycle_id + 0).in_(select(cycles.c.id).where(PUBLISHED)))
+    .where(IS_PUBLISHED)
     .group_by(results.c.ring)
     .subquery()
 )

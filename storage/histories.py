@@ -10,7 +10,7 @@ from common.batches import batched
 from prober.outcomes import State
 from storage.cycles import PUBLISHED
 from storage.known import PERMANENT_REDIRECTS
-from storage.tables import addresses, cycles, listings, results, urls
+from storage.tables import ADDRESS_OF_LISTING, addresses, cycles, listings, results, urls
 
 AnyRow = Row[*tuple[Any, ...]]
 
@@ -30,11 +30,7 @@ def addresses_in_doubt(connection: Connection, snapshot_id: int) -> Iterator[Any
             latest.c.cycle_id,
         )
         .select_from(addresses)
-        .join(
-            listings,
-            (listings.c.snapshot_id == addresses.c.snapshot_id)
-            & (listings.c.position == addresses.c.position),
-        )
+        .join(listings, ADDRESS_OF_LISTING)
         .outerjoin(
             latest,
             (latest.c.ring == addresses.c.ring)

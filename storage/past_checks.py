@@ -2,19 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Connection, Row, Select, func, select, union
 
-from storage.browsing import Check
-from storage.cycles import PUBLISHED
-from storage.tables import addresses, cycles, listings, results, urls
-
-# The sum keeps the planner from seeking each pair of a URL and a cycle.
-_IS_PUBLISHED: Final = (results.c.cycle_id + 0).in_(select(cycles.c.id).where(PUBLISHED))
-_OF_LISTING: Final = (addresses.c.snapshot_id == listings.c.snapshot_id) & (
-    addresses.c.position == listings.c.position
-)
+from storage.browsing import IS_PUBLISHED, Check
+from storage.tables import ADDRESS_OF_LISTING, addresses, listings, results, urls
 
 
 class ListedAddress(NamedTuple):
@@ -26,7 +19,7 @@ class ListedAddress(NamedTuple):
 def checks_since(connection: Connection, rings: Collection[int], cycle_id: int) -> list[Check]:
     """The published checks of these URLs from that cycle on, the newest first."""
     query = select(*results.c[Check._fields]).where(
-        results.c.ring.in_(rings), results.c.cycle_id >= cycle_id, _IS_PUBLISHED
+        results.c.ring.in_(rings), results.c.cycle_id >= cycle_id, IS_PUBLISHED
     )
     found = map(Check._make, connection.execute(query).all())
     return sorted(found, key=lambda check: (-check.cycle_id, check.ring))
@@ -38,7 +31,7 @@ def listed_addresses(
     """The URLs that these listings had in each of these snapshots."""
     query = (
         select(listings.c.slug, listings.c.snapshot_id, addresses.c.ring)
-        .select_from(listings.join(addresses, _OF_LISTING))
+        .select_from(listings.join(addresses, ADDRESS_OF_LISTING))
         .where(listings.c.snapshot_id.in_(snapshot_ids), listings.c.slug.in_(slugs))
     )
     return [ListedAddress._make(row) for row in connection.execute(query).all() if row[2]]
@@ -50,7 +43,7 @@ def listings_by_ring(
     """The listings that point to each URL, as names by slug, in the census's order."""
     query = (
         select(listings.c.position, addresses.c.ring, listings.c.slug, listings.c.name)
-        .select_from(addresses.join(listings, _OF_LISTING))
+        .select_from(addresses.join(listings, ADDRESS_OF_LISTING))
         .where(addresses.c.snapshot_id == snapshot_id, addresses.c.ring.in_(rings))
     )
     found: dict[int, dict[str, str | None]] = defaultdict(dict)
@@ -106,7 +99,7 @@ def delisted_urls(
 ) -> dict[int, int]:
     """The URLs that were checked and are not in this snapshot: by ring, their last cycle."""
     checked = select(results.c.ring, func.max(results.c.cycle_id).label("cycle_id"))
-    checked = checked.where(_IS_PUBLISHED).group_by(results.c.ring)
+    checked = checked.where(IS_PUBLISHED).group_by(results.c.ring)
     last = (checked.where(results.c.host == host) if host else checked).subquery()
     listed = select(urls.c.ring).where(urls.c.snapshot_id == snapshot_id)
     query = select(last).where(~listed.where(urls.c.ring == last.c.ring).exists())
@@ -117,7 +110,7 @@ def listed_by_shared_host(connection: Connection, snapshot_id: int) -> dict[str,
     """`listed_on_host` for every host with several URLs, whether listed or once checked."""
     known = union(
         select(urls.c.host, urls.c.ring).where(urls.c.snapshot_id == snapshot_id),
-        select(results.c.host, results.c.ring).where(_IS_PUBLISHED),
+        select(results.c.host, results.c.ring).where(IS_PUBLISHED),
     ).subquery()
     shared = select(known.c.host).group_by(known.c.host).having(func.count() > 1)
     found: dict[str, list[int]] = {host: [] for host in connection.scalars(shared)}

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any, Final
 
-from sqlalchemy import BigInteger, Column, Connection, Integer, Table, Text, func, or_, select
+from sqlalchemy import BigInteger, Column, Connection, Integer, Table, Text, func, select
 
 from census.scrubbing import scrub_url
 from common.text import printable
 from prober.http.sent import Purpose, Sent
 from storage.bulk import execute_tuples, moment
 from storage.database import Database
+from storage.shown_results import in_domain
 from storage.tables import Moment, metadata
 
 _DELETED_AT_ONCE: Final = 50_000
@@ -43,10 +44,7 @@ def log_requests(connection: Connection, sent: Iterable[Sent]) -> None:
 
 def requests_to(connection: Connection, domain: str, since: datetime | None) -> Iterator[Sent]:
     """With its subdomains, oldest first."""
-    host = requests.c.host
-    query = select(requests).where(
-        or_(host == domain, host.endswith(f".{domain}", autoescape=True))
-    )
+    query = select(requests).where(in_domain(requests.c.host, domain))
     if since:
         query = query.where(requests.c.at >= since)
     for row in connection.execute(query.order_by(requests.c.at).execution_options(yield_per=2000)):

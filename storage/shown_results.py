@@ -35,7 +35,7 @@ class ResultFilters:
             if value is None:
                 continue
             if name == "domain":
-                yield in_domain(value)
+                yield in_domain(results.c.host, value)
             elif (name, value) == ("signal", ANY_SIGNAL):
                 yield results.c.signal.is_not(None)
             else:
@@ -49,8 +49,8 @@ def host_named(text: str) -> str | None:
     return host_of(url) if url else None
 
 
-def in_domain(domain: str) -> ColumnElement[bool]:
-    return (results.c.host == domain) | results.c.host.endswith(f".{domain}", autoescape=True)
+def in_domain(host: ColumnElement[str], domain: str) -> ColumnElement[bool]:
+    return (host == domain) | host.endswith(f".{domain}", autoescape=True)
 
 
 def among(column: ColumnElement[int], numbers: Collection[int]) -> ColumnElement[bool]:
@@ -122,7 +122,9 @@ def has_other_rows(
     connection: Connection, cycle_ids: Collection[int], domain: str, rings: Collection[int]
 ) -> bool:
     """Whether these cycles drew any URL of the domain besides these."""
-    query = select(results.c.ring).where(results.c.cycle_id.in_(cycle_ids), in_domain(domain))
+    query = select(results.c.ring).where(
+        results.c.cycle_id.in_(cycle_ids), in_domain(results.c.host, domain)
+    )
     return connection.scalar(query.where(~among(results.c.ring, rings)).limit(1)) is not None
 
 

@@ -8,20 +8,17 @@ from prober.do_not_list import DoNotList
 from prober.outcomes import Signal
 from storage.cycles import PUBLISHED
 from storage.known import KNOWN
-from storage.tables import addresses, cycles, listings, results
+from storage.tables import ADDRESS_OF_LISTING, addresses, cycles, listings, results
 
 
 def oauth_seen_at(
     connection: Connection, snapshot_id: int, slug: str, do_not_list: DoNotList
 ) -> datetime | None:
     """When an address last answered 401 with OAuth resource metadata, unless it since has not."""
-    of_listing = (addresses.c.snapshot_id == listings.c.snapshot_id) & (
-        addresses.c.position == listings.c.position
-    )
     query = (
         select(addresses.c.url, *results.c["ring", "signal", "checked_at"])
         .select_from(listings)
-        .join(addresses, of_listing)
+        .join(addresses, ADDRESS_OF_LISTING)
         .join(results, results.c.ring == addresses.c.ring)
         .join(cycles, cycles.c.id == results.c.cycle_id)
         .where(listings.c.snapshot_id == snapshot_id, listings.c.slug == slug, PUBLISHED, KNOWN)

@@ -88,6 +88,10 @@ addresses: Final = Table(
     sqlite_with_rowid=False,
 )
 
+ADDRESS_OF_LISTING: Final = (addresses.c.snapshot_id == listings.c.snapshot_id) & (
+    addresses.c.position == listings.c.position
+)
+
 urls: Final = Table(
     "urls",
     metadata,
