@@ -12,6 +12,7 @@ from common.errors import InputError
 from common.files import read_text
 from common.text import printable
 from common.warnings import warn
+from prober.domains import domain_and_parents
 from prober.urls import ANY_ADDRESS, Url, host_of, parse_listed, request_form, ring_of
 
 EntryKind = Literal["url", "host", "name"]
@@ -83,11 +84,7 @@ class DoNotList:
         return bool(self.entries)
 
     def blocks_host(self, host: str) -> bool:
-        while host and self.hosts:
-            if host in self.hosts:
-                return True
-            host = host.partition(".")[2]
-        return False
+        return bool(self.hosts) and not self.hosts.isdisjoint(domain_and_parents(host))
 
     def blocks_url(self, url: str | None) -> bool:
         """In any spelling, over http or https."""

@@ -1,7 +1,6 @@
 """`observatory attention`."""
 
 import sys
-from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +13,7 @@ from observatory.runtime.client import polite_client
 from observatory.runtime.signals import run_async
 from observatory.terminal import attention as shown
 from observatory.terminal.output import JsonFlag, print_json, say
+from observatory.workflows.check_urls import at_a_terminal
 from observatory.workflows.follow_moves import Move, follow_moves
 from observatory.workflows.ignore_file import USUAL_FILE, IgnoreFile
 from observatory.workflows.list_file import ListFile
@@ -141,9 +141,7 @@ def _print_patch(
     async def follow() -> dict[int, Move]:
         settings.require_contact()
         say(f"Following {counted(len(urls), 'moved address', 'moved addresses')}.")
-        # Someone is waiting, so an outage is not sat out as it is in a cycle.
-        patience = min(settings.outage_patience, settings.timeout)
-        async with polite_client(database, replace(settings, outage_patience=patience)) as client:
+        async with polite_client(database, at_a_terminal(settings)) as client:
             return await follow_moves(client, urls)
 
     moves = {url_id(ring): move for ring, move in (run_async(follow()) if urls else {}).items()}

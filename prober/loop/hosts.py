@@ -24,6 +24,7 @@ from prober.loop.witnesses import Witnesses
 from prober.loop.work import HostWork, Result, Sink, Target, request_headers
 from prober.outcomes import Reason, Via
 from prober.pacing.gate import next_tick, sleep_until
+from prober.pacing.neighbours import REFUSALS
 from prober.pacing.pace import ROBOTS_LIFE
 from prober.robots.fetch import refusal
 from prober.robots.rules import Rules
@@ -37,7 +38,6 @@ _HOSTS_PER_TICK: Final = 96
 _SILENCES_TO_REST: Final = 3  # in a row, at a host with a long queue
 _LONG_QUEUE: Final = 20
 _LONGEST_REST: Final = 60.0
-_REFUSING: Final = frozenset({403, 429})
 _NEIGHBOURS_HEARD_WITHIN: Final = 10.0
 log: Final = structlog.get_logger()
 T = TypeVar("T")
@@ -235,7 +235,7 @@ class Probing:
                 await self._rest_if_fallen_silent(origin)
             return
         origin.silences, origin.rested, origin.has_answered = 0, 0.0, True
-        if answer.status in _REFUSING and not (origin.has_refused or target.first):
+        if answer.status in REFUSALS and not (origin.has_refused or target.first):
             origin.has_refused = True
             self._hold([target], answer, Via.PAGE)
             origin.asides.create_task(self._first_refusal(origin, target, answer))
@@ -278,7 +278,7 @@ class Probing:
 
     def _is_shared_refusal(self, origin: _Origin, answer: Reply | Failure) -> bool:
         sender = self._client.sender
-        return answer.status in _REFUSING and sender.was_refused_with_neighbours(origin.host)
+        return answer.status in REFUSALS and sender.was_refused_with_neighbours(origin.host)
 
     @property
     def _outages(self) -> int:

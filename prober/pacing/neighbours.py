@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-_REFUSALS: Final = frozenset({403, 429})
+REFUSALS: Final = frozenset({403, 429})
 _HOSTS_IN_A_RUN: Final = 3
 _REPLIES_WATCHED: Final = 10
 _RUN_SECONDS: Final = 30.0
@@ -54,7 +54,7 @@ class Neighbours:
         """Take in a reply, and say whether it completed a run."""
         is_run = False
         for name in names:
-            if status in _REFUSALS:
+            if status in REFUSALS:
                 self._refused.setdefault(host, set()).add(name)
                 trouble = self._troubles.get(name) or self._troubles.setdefault(name, _Trouble())
             else:
@@ -66,7 +66,7 @@ class Neighbours:
                 trouble = self._troubles[name]
             if written >= trouble.slowed_at:  # or else it says nothing of the new rate
                 trouble.lately.append(_Heard(now, host, status))
-                if status in _REFUSALS and name in self._answered:
+                if status in REFUSALS and name in self._answered:
                     slowed = self._slow_after_a_run(name, trouble, now)
                     is_run |= slowed or self._ease_after_a_scatter(name, trouble, host, now)
         return is_run
@@ -88,7 +88,7 @@ class Neighbours:
 
     def _slow_after_a_run(self, name: str, trouble: _Trouble, now: float) -> bool:
         lately = [heard for heard in trouble.lately if now - heard.at <= _RUN_SECONDS]
-        refusals = [heard for heard in lately if heard.status in _REFUSALS]
+        refusals = [heard for heard in lately if heard.status in REFUSALS]
         if trouble.has_own_bans and len(refusals) < _REPLIES_WATCHED:
             refusals = [heard for heard in refusals if heard.status == 429]
         if len({heard.host for heard in refusals}) < _HOSTS_IN_A_RUN:

@@ -11,6 +11,7 @@ from common.errors import ObservatoryError
 from metrics.stored import Reading, StoredGauges
 from prober.outcomes import Outcome, Reason
 from publish.figures.changes import change_counts
+from publish.figures.documents import CHANGES
 from publish.figures.health import STEPS, Health, read_health
 from publish.figures.report import class_figures
 from publish.figures.trends import trend_of
@@ -72,7 +73,7 @@ def _of_changes(connection: Connection, health: Health) -> Iterator[Reading]:
     if health.latest is None or health.previous is None:
         return
     for name, counts in change_counts(connection, health.latest).items():
-        for change in ("stopped", "recovered", "moved"):
+        for change in CHANGES:
             yield "cycle_changed_urls", counts[change], (name, change)
     for name, trend in trend_of(connection, health.previous, health.latest).items():
         if trend:

@@ -28,6 +28,7 @@ from publish.web.documents import (
 from publish.web.listings import Entry
 from publish.web.measurements import class_rows_of, cycle_ids, find_cycle, find_published, report_of
 from publish.web.openapi import csv_operation, openapi_document, operation, ref
+from publish.web.paging import page_count
 from publish.web.parameters import Asked, Choice, Repeated, Text, Whole
 from publish.web.schemas import SCHEMAS
 from publish.web.section import Section
@@ -114,7 +115,7 @@ def results(site: Site, asked: Asked) -> Document:
         "total": total,
         "withheld": withheld,
         "page": asked["page"],
-        "pages": max(-(-total // limit), 1),
+        "pages": page_count(total, limit),
         "results": rows.page((asked["page"] - 1) * limit, limit),
     }
     return as_json(document)

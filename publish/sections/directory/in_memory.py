@@ -6,9 +6,9 @@ The site itself reads stored scores, and uses none of this.
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
-from math import ceil
 
 from publish.sections.directory.facets import BY_SCORE, PAGE_SIZE, Group
+from publish.web.paging import page_count
 from scoring.quality.order import RECOMMENDED, Pick, in_order
 from scoring.quality.score import Scored
 from storage.feedback import Feedback
@@ -62,7 +62,7 @@ class Found:
     pinned: list[Ranked]
 
     def pages(self, size: int = PAGE_SIZE) -> int:
-        return max(1, ceil(len(self.items) / size))
+        return page_count(len(self.items), size)
 
     def page(self, number: int, size: int = PAGE_SIZE) -> list[Ranked]:
         return self.items[(number - 1) * size : number * size]

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from itertools import compress, islice, tee
-from math import ceil
 from operator import not_
 from typing import Final, Self, cast
 
@@ -15,6 +14,7 @@ from publish.sections.directory.facets import FOLDERS, Group, key_of
 from publish.sections.directory.facets import PAGE_SIZE as PAGE_SIZE
 from publish.sections.directory.in_memory import Found as Found
 from publish.sections.directory.standings import Mask, among
+from publish.web.paging import page_count
 from publish.web.parameters import Asked, Choice, Text, Whole
 from publish.web.site import Site
 from scoring.quality import formula, order
@@ -87,7 +87,7 @@ class Selection:
     are_neighbours: bool = False  # of an address that no listing has
 
     def pages(self, size: int = PAGE_SIZE) -> int:
-        return max(1, ceil(len(self.items) / size))
+        return page_count(len(self.items), size)
 
     def page(self, number: int, size: int = PAGE_SIZE) -> list[Ranked]:
         return self.catalog.at(self.items[(number - 1) * size : number * size])
