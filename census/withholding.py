@@ -1,6 +1,6 @@
 """A listing as the do-not-list lets it be stored and shown."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -21,6 +21,10 @@ def shown_listing(listing: Listing, do_not_list: DoNotList) -> Listing | None:
     if kept == listing.addresses and facts == listing.facts:
         return listing
     return replace(listing, addresses=kept, facts=facts)
+
+
+def only_shown(listings: Iterable[Listing], do_not_list: DoNotList) -> Iterator[Listing]:
+    return filter(None, (shown_listing(listing, do_not_list) for listing in listings))
 
 
 def _shown_facts(facts: Mapping[str, Any], do_not_list: DoNotList) -> Mapping[str, Any]:

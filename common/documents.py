@@ -26,6 +26,11 @@ def one_of(values: Iterable[str]) -> Meta:
     return Meta(extra_json_schema={"enum": [str(value) for value in values]})
 
 
+def each_of(names: Iterable[str]) -> Meta:
+    """For a `dict` that always has these keys."""
+    return Meta(extra_json_schema={"required": [str(name) for name in names]})
+
+
 def json_text(data: object) -> str:
     """JSON that stays data even when it is pasted into a script element."""
     return _ENCODER.encode(data).replace("<", "\\u003c").replace(">", "\\u003e")

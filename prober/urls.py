@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from hashlib import blake2b
 from ipaddress import ip_network
-from typing import Final
+from typing import Final, overload
 
 from ada_url import join_url, normalize_url
 
@@ -84,9 +84,13 @@ def ring_of(key: str) -> int:
     return int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) >> 1
 
 
-def url_id(ring: int) -> str:
+@overload
+def url_id(ring: int) -> str: ...
+@overload
+def url_id(ring: int | None) -> str | None: ...
+def url_id(ring: int | None) -> str | None:
     """A URL's public identity. The letter keeps a spreadsheet from reading it as a number."""
-    return f"u{ring:016x}"
+    return None if ring is None else f"u{ring:016x}"
 
 
 def parse_listed(listed: str | None, allowed: Networks = ()) -> Url | Reason:

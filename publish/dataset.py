@@ -199,7 +199,7 @@ class Dataset:
 
 
 def _identified(row: Row, snapshot_id: int) -> Row:
-    return row | {"snapshot": snapshot_id, "url_id": row["ring"] and url_id(row["ring"])}
+    return row | {"snapshot": snapshot_id, "url_id": url_id(row["ring"])}
 
 
 def _without_repeat(addresses: list[Row]) -> list[Row]:

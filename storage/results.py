@@ -107,7 +107,7 @@ def public_row(row: Mapping[Any, Any]) -> ResultDocument:
     Outside what is published more can be null: the outcome of an unsettled URL, and the class and
     id of one that cannot be checked.
     """
-    row_id: Any = None if row.get("ring") is None else url_id(row["ring"])
+    row_id: Any = url_id(row.get("ring"))
     checked_at: Any = iso(row["checked_at"])
     return {
         "url": row["url"],

@@ -12,7 +12,7 @@ from typing import Any, Final
 from sqlalchemy import ColumnElement, Connection, Table, func, select, text
 
 from census.listing import Address, Census, Listing, Source
-from census.withholding import shown_listing
+from census.withholding import only_shown
 from prober.do_not_list import DoNotList
 from prober.http.address_guard import Networks
 from prober.outcomes import Role
@@ -164,7 +164,7 @@ def _stored(connection: Connection) -> Snapshot:
 def _kept(census: Census, removed: DoNotList | None) -> Iterator[Listing]:
     if not removed:
         return iter(census.listings)
-    return filter(None, (shown_listing(listing, removed) for listing in census.listings))
+    return only_shown(census.listings, removed)
 
 
 def digest_of(day: date | None, sources: Iterable[object], content: Iterable[Listing]) -> str:

@@ -1,14 +1,14 @@
 """The next census, from the previous one and what the collectors brought."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from census.collection.merging import distinct, identity, merged, unmerged
 from census.collection.running import Attempt
 from census.listing import Census, Listing, Source
 from census.scrubbing import scrub_description
-from census.withholding import shown_listing
+from census.withholding import only_shown
 from prober.do_not_list import DoNotList
 
 
@@ -22,7 +22,7 @@ def refreshed(
 ) -> Census:
     """A source is replaced whole or not at all. One that was not attempted stays as it was."""
     listings: defaultdict[str | None, list[Listing]] = defaultdict(list)
-    for listing in _shown(unmerged(previous.listings), removed):
+    for listing in only_shown(unmerged(previous.listings), removed):
         listings[listing.source].append(listing)
     dated = previous.snapshot_date.isoformat() if previous.snapshot_date else None
     sources = {name: Source(name, collected_at=dated) for name in listings if name}
@@ -31,7 +31,7 @@ def refreshed(
 
     for attempt in attempts:
         name = attempt.source
-        fresh = distinct(_shown(attempt.listings, removed))
+        fresh = distinct(only_shown(attempt.listings, removed))
         error = attempt.error or (None if accept_shrink else _shrinkage(listings[name], fresh))
         if error:
             sources[name] = _stale(sources.get(name, Source(name)), attempt, error)
@@ -46,10 +46,6 @@ def refreshed(
     counts = Counter(listing.source for listing in kept)
     counted = [replace(sources[name], listings=counts[name]) for name in sorted(sources, key=order)]
     return Census(kept, day, counted)
-
-
-def _shown(listings: Iterable[Listing], do_not_list: DoNotList) -> Iterator[Listing]:
-    return filter(None, (shown_listing(listing, do_not_list) for listing in listings))
 
 
 def _with_ids(fresh: Sequence[Listing], before: Sequence[Listing]) -> list[Listing]:

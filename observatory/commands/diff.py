@@ -8,7 +8,7 @@ import typer
 
 from census.differences import Change, changes_by_source
 from census.listing import Census
-from census.withholding import shown_listing
+from census.withholding import only_shown
 from census.writing import public_fields
 from common.errors import InputError
 from common.text import printable
@@ -38,10 +38,7 @@ def diff(
     do_not_list = do_not_list_in_force(database, ProberSettings.load().do_not_list)
     with ExitStack() as stack:
         sides = [_find(database, old, 1, stack), _find(database, new, 0, stack)]
-        before, after = (
-            filter(None, (shown_listing(x, do_not_list) for x in census.listings))
-            for _, census in sides
-        )
+        before, after = (only_shown(census.listings, do_not_list) for _, census in sides)
         changes = changes_by_source(before, after)
     first, second = (
         about | {"snapshot_date": census.snapshot_date and str(census.snapshot_date)}

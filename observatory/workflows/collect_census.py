@@ -15,7 +15,7 @@ from census.collection.running import Attempt, Progress, run_collectors
 from census.collectors import all_collectors
 from census.listing import Census
 from census.settings import CollectorSettings
-from census.withholding import shown_listing
+from census.withholding import only_shown
 from common.errors import InputError
 from observatory.terminal.phrases import span
 from prober.client import Client
@@ -79,7 +79,7 @@ async def collect_census(
 
     def keep(attempt: Attempt) -> None:
         do_not_list = do_not_list_in_force(database, client.settings.do_not_list)
-        shown = filter(None, (shown_listing(x, do_not_list) for x in attempt.listings))
+        shown = only_shown(attempt.listings, do_not_list)
         with database.write() as connection:
             save_finished(connection, replace(attempt, listings=list(shown)), wanted)
 

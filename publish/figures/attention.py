@@ -171,7 +171,7 @@ def _address(row: AnyRow) -> _Address:
         "name": row.name,
         "id": row.listed_id,
         "url": row.url,
-        "url_id": None if row.ring is None else url_id(row.ring),
+        "url_id": url_id(row.ring),
         "slug": row.slug,
         "source": row.source,
     }

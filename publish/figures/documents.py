@@ -4,7 +4,7 @@ from typing import Annotated, Any, Final, TypedDict
 
 from msgspec import Meta
 
-from common.documents import Count, Day, Time, about, one_of
+from common.documents import Count, Day, Time, about, each_of, one_of
 from prober.outcomes import UrlClass
 from storage.cycles import Status
 from storage.results import ClassName, ReasonName, ResultDocument, UrlId
@@ -13,7 +13,7 @@ Fraction = Annotated[float, Meta(ge=0, le=1)]
 SignedFraction = Annotated[float, Meta(ge=-1, le=1)]
 Withheld = Annotated[Count, about("Rows left out because they are on the do-not-list.")]
 CHANGES: Final = ("stopped", "recovered", "moved")
-EVERY_CLASS: Final = Meta(extra_json_schema={"required": [name.value for name in UrlClass]})
+EVERY_CLASS: Final = each_of(UrlClass)
 
 
 class ShareDocument(TypedDict):

@@ -228,7 +228,7 @@ def _looked_up(site: Site, texts: Sequence[str]) -> Iterator[LookedUpDocument]:
         found = url.ring if isinstance(url, Url) else None
         yield {
             "url": text,
-            "url_id": None if found is None else url_id(found),
+            "url_id": url_id(found),
             "known": found in listed or found in latest,
             "latest": latest.get(found),
         }
@@ -250,7 +250,7 @@ def _listing_row(entry: Entry, check: Check | None) -> dict[str, Any]:
         "kind": listing.kind,
         "slug": entry.slug,
         "class": entry.url_class,
-        "url_id": None if entry.ring is None else url_id(entry.ring),
+        "url_id": url_id(entry.ring),
         "addresses": " ".join(f"{x.role}={x.url}" for x in listing.addresses),
     }
     if check is None:

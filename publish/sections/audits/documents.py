@@ -2,17 +2,15 @@
 
 from typing import Annotated, TypedDict
 
-from msgspec import Meta
-
-from common.documents import Count, Day, Time, about, one_of
+from common.documents import Count, Day, Time, about, each_of, one_of
 from publish.figures.documents import ShareDocument
 from scoring.audit.model import DIMENSIONS, EvidenceKind, Verdict
 from scoring.audit.quotations import Presence
 from scoring.audit.shapes import PROBES
 
 _DIMENSION_KEYS = [dimension.key for dimension in DIMENSIONS]
-_EVERY_DIMENSION = Meta(extra_json_schema={"required": _DIMENSION_KEYS})
-_EVERY_PROBE = Meta(extra_json_schema={"required": [probe.name for probe in PROBES]})
+_EVERY_DIMENSION = each_of(_DIMENSION_KEYS)
+_EVERY_PROBE = each_of(probe.name for probe in PROBES)
 
 
 class AuditFigures(TypedDict):

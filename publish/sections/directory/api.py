@@ -188,14 +188,10 @@ def _listing(site: Site, entry: Entry, one: Ranked, label: Label | None) -> Rank
         }
         if check
         else None,
-        "url_id": _url_id(entry.ring),
+        "url_id": url_id(entry.ring),
         "addresses": [
-            {"role": x.role, "url": x.url, "url_id": _url_id(x.ring)}
+            {"role": x.role, "url": x.url, "url_id": url_id(x.ring)}
             for x in entry.declared
             if x.role
         ],
     }
-
-
-def _url_id(ring: int | None) -> str | None:
-    return None if ring is None else url_id(ring)

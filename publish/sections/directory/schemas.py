@@ -4,7 +4,7 @@ from typing import Annotated, Any, Final, NotRequired, TypedDict
 
 from msgspec import Meta
 
-from common.documents import Count, Day, Time, about, one_of
+from common.documents import Count, Day, Time, about, each_of, one_of
 from prober.outcomes import Role
 from publish.web.openapi import schemas_of
 from scoring.quality import formula
@@ -14,10 +14,6 @@ _Score = Annotated[float, Meta(ge=0, le=100)]
 _Mark = Annotated[int, Meta(ge=1, le=5)]
 _Mean = Annotated[float, Meta(ge=1, le=5)]
 _UrlId = Annotated[str | None, about("As in every result. Null if the URL cannot be checked.")]
-
-
-def _each_of(names: Any) -> Meta:
-    return Meta(extra_json_schema={"required": list(names)})
 
 
 class ListedAddressDocument(TypedDict):
@@ -63,10 +59,10 @@ class RankedListingDocument(TypedDict):
     id: str
     name: str | None
     score: _Score
-    parts: Annotated[dict[str, _Score], _each_of(formula.PARTS)]
+    parts: Annotated[dict[str, _Score], each_of(formula.PARTS)]
     penalties: list[Annotated[str, one_of(formula.PENALTIES)]]
     maintenance_label: str
-    best_for: Annotated[dict[str, _Score], _each_of(formula.BEST_FOR)]
+    best_for: Annotated[dict[str, _Score], each_of(formula.BEST_FOR)]
     description: str | None
     url: str | None
     type: str
