@@ -80,7 +80,8 @@ def make_run(cli, *variables, observatory=OBSERVATORY):
     """In a folder whose environment is already built."""
     script(cli.folder / ".venv/bin/observatory", observatory)
     command = ["make", "-f", ROOT / "Makefile", "-o", ".venv/runtime.stamp", "COMPILE=true", "run"]
-    env = {k: v for k, v in cli.env.items() if k not in ("OBSERVATORY_CONTACT", "MAKEFLAGS")}
+    inherited = "OBSERVATORY_CONTACT", "MAKEFLAGS", "MAKELEVEL"  # these tests run under make too
+    env = {k: v for k, v in cli.env.items() if k not in inherited}
     return subprocess.run(
         [*command, *variables], cwd=cli.folder, env=env, capture_output=True, text=True
     )

@@ -1,11 +1,13 @@
 import json
 import signal
 import socket
+import time
 from contextlib import closing
 from http.client import HTTPConnection
 
 import pytest
 
+from publish.web.answering import TRUST_SECONDS
 from tests.publish.support import start_server
 
 
@@ -29,6 +31,7 @@ def test_serve_export_and_report_agree(cli, sqlite, measure, do_not_list):
     assert wanted in fetch(address, "/metrics")[1]
 
     cli("cycle", "withdraw", 1, "--reason", "Our resolver failed.")
+    time.sleep(2 * TRUST_SECONDS)  # the command is quicker than a server is promised to be
     assert fetch(address, "/api/v1/latest")[0] == 404
     server.process.send_signal(signal.SIGTERM)
     server.finish(0)
