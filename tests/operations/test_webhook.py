@@ -1,5 +1,6 @@
 """The webhook: its retries against a mock, and a whole delivery over a real socket."""
 
+import asyncio
 import hmac
 import json
 from functools import partial
@@ -7,13 +8,14 @@ from types import SimpleNamespace
 
 import aiohttp
 import pytest
-from aiohttp import web
 from aiohttp.test_utils import RawTestServer
+from aiohttp.web import Response as Reply
 from aioresponses import aioresponses
 from structlog.testing import capture_logs
 
 from census.listing import Source
 from common.errors import InputError, ObservatoryError
+from observatory.demo.web import reply
 from observatory.workflows.post_webhook import deliver, webhook_step
 from prober.settings import ProberSettings
 from scheduler.weekly.settings import WebhookSettings
@@ -64,7 +66,7 @@ async def test_each_published_cycle_is_posted_once_signed_and_without_removed_ho
 
     async def receive(request):
         received.append((request.path, request.headers, await request.read()))
-        return web.Response(status=status, headers={"Location": "/elsewhere"})
+        return Reply(status=status, headers={"Location": "/elsewhere"})
 
     (tmp_path / "removed.txt").write_text("removed.test\n")
     settings = ProberSettings(do_not_list=tmp_path / "removed.txt")
@@ -100,6 +102,30 @@ async def test_each_published_cycle_is_posted_once_signed_and_without_removed_ho
     assert not any(markup in text for markup in ("<!channel>", "@everyone", "]("))
     assert b"removed.test" not in body
     here("status", "--check")
+
+
+async def test_run_and_accept_post_the_cycle_that_they_publish(cli, web):
+    posted = []
+
+    async def receive(request):
+        posted.append((await request.json())["report"]["cycle"]["id"])
+        return Reply()
+
+    async def command(*words, code=0):
+        await asyncio.to_thread(cli.start(*words).finish, code)
+
+    async with RawTestServer(receive) as server:
+        cli.set(webhook_url=server.make_url("/"))
+        web.add("a.test")
+        await command("run", cli.census([web.url("a.test")]))
+        assert posted == [1]
+        hosts = [f"blocked-{number}.test" for number in range(100)]
+        for host in hosts:
+            web.add(host, reply(403))
+        await command("run", cli.census(list(map(web.url, hosts))), code=3)
+        assert posted == [1]
+        await command("cycle", "accept")
+        assert posted == [1, 2]
 
 
 def test_a_bad_address_is_refused_without_being_shown():
