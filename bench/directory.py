@@ -45,14 +45,35 @@ PAGES = (
     "/trends.html",
     "/cycles/",
     "/cycles/{cycle}.html",
+    "/cycles/1.html",
+    "/cycles/{cycle}/all/sampled/1.html",
+    "/cycles/{cycle}/repository/responded/1.html",
+    "/cycles/{cycle}/hosted_endpoint/stopped/1.html",
+    "/changes.html",
+    "/breakdown.html",
+    "/uncheckable/1.html",
     "/hosts/github.com.html",
     "/hosts/gateway.test.html",
     "/listings/{slug}.html",
     "/data.html",
     "/owners.html",
+    "/badge/listings/{slug}.svg",
+    "/api/v1/latest",
+    "/api/v1/cycles/{cycle}/results",
+    "/feed.xml",
 )
+DOWNLOADS = ("/api/v1/attention", "/api/v1/breakdown?by=host", "/api/v1/ranking/items")
 SEARCHES = (
-    *("mcp", "mcp server", '"mcp server"', "git", "api tools", WORDS[40], WORDS[5000][:4]),
+    *(
+        "mcp",
+        "mcp server",
+        '"mcp server"',
+        '"for the"',
+        "git",
+        "api tools",
+        WORDS[40],
+        WORDS[5000][:4],
+    ),
     *("github.com", f"{listing_of(1002).url}.git", f"{listing_of(1003).url}robots.txt", "zzzzqq"),
 )
 STALLED = 8
@@ -139,6 +160,8 @@ def measure(server: Server, database: Database, removals: Path, cycles: int) -> 
         download, table = server.get("/api/v1/listings.csv")
         require(removed.encode() in table, "the download is not whole")
 
+    downloads = {path: server.get(path) for path in DOWNLOADS}
+
     url = listing_of(1003).url
     require(removed.encode() in server.search(url)[1], "the listing to remove is not found")
     removals.write_text(f"{url}\n")
@@ -152,7 +175,8 @@ def measure(server: Server, database: Database, removals: Path, cycles: int) -> 
     rows = [(words, f"{taken:.3f}", f"{taken / peer:.2f}") for words, taken in searches.items()]
     print_table("Searches", ["For", "Seconds", f"Ratio to a bare scan ({peer:.3f} s)"], rows)
     print(f"- Eight searches at once: the last after {together:.2f} s")
-    print(f"- listings.csv: {len(table) / 2**20:.0f} MB in {download:.1f} s")
+    for path, (taken, body) in {"/api/v1/listings.csv": (download, table), **downloads}.items():
+        print(f"- {path}: {len(body) / 2**20:.0f} MB in {taken:.1f} s")
     print_target("Seconds for the slowest first page", max(pages.values()), most=0.5)
     print_target("The same after a removal", max(after.values()), most=0.5)
     print_target(f"A list beside {STALLED} stalled downloads", beside, most=0.5)

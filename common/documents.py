@@ -37,12 +37,18 @@ def json_text(data: object) -> str:
 
 
 def json_pieces(document: Mapping[str, object]) -> Iterator[str]:
-    """A document with long lists as JSON, a line for each item, without holding all the text."""
+    """A document with long lists as JSON, a line for each item, without holding all the text.
+
+    An iterator counts as a list.
+    """
     for at, (name, value) in enumerate(document.items()):
         yield f'{"," if at else "{"}\n"{name}":'
-        if isinstance(value, list) and value:
-            yield from (f"{',' if n else '['}\n{_item_text(item)}" for n, item in enumerate(value))
-            yield "\n]"
+        if isinstance(value, list | Iterator):
+            before = "["
+            for item in value:
+                yield f"{before}\n{_item_text(item)}"
+                before = ","
+            yield "[]" if before == "[" else "\n]"
         else:
             yield json_text(value)
     yield "\n}\n"

@@ -19,6 +19,7 @@ from common.text import without_passwords
 from storage.schema import bring_up_to_date, is_up_to_date
 from storage.settings import StorageSettings, data_folder
 
+_CACHE_MEGABYTES: Final = 16
 _BUSY_SECONDS: Final = 15
 _ROWS_PER_INSERT: Final = 2000
 _ADVICE: Final = {
@@ -40,10 +41,10 @@ class DatabaseAway(StorageError):
 
 
 class Database:
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, cache_megabytes: int = _CACHE_MEGABYTES) -> None:
         self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
         self.name = str(self.file or without_passwords(url.render_as_string()))
-        self.engine = _sqlite(url) if self.file else _postgres(url)
+        self.engine = _sqlite(url, cache_megabytes) if self.file else _postgres(url)
         # SQLite folds its log into the one file only when the last connection is closed.
         weakref.finalize(self, self.engine.dispose)
         self._reading = self._writing = self.engine
@@ -88,9 +89,9 @@ class Database:
             raise (DatabaseAway if away else StorageError)(message) from error
 
 
-def find_database(url: str | None = None) -> Database:
+def find_database(url: str | None = None, cache_megabytes: int = _CACHE_MEGABYTES) -> Database:
     """The database at `url`, else the configured one, not yet created, opened or migrated."""
-    return Database(_parse(url or StorageSettings.load().database_url))
+    return Database(_parse(url or StorageSettings.load().database_url), cache_megabytes)
 
 
 def existing_database() -> Database:
@@ -100,9 +101,12 @@ def existing_database() -> Database:
     return open_database()
 
 
-def open_database(url: str | None = None) -> Database:
-    """The database at `url`, else the configured one, created or migrated if need be."""
-    database = find_database(url)
+def open_database(url: str | None = None, *, lean: bool = False) -> Database:
+    """The database at `url`, else the configured one, created or migrated if need be.
+
+    `lean` is for a server: SQLite keeps a cache for each of its many connections.
+    """
+    database = find_database(url, 1 if lean else _CACHE_MEGABYTES)
     if file := database.file:
         try:
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -160,7 +164,7 @@ def _postgres(url: URL) -> Engine:
     return engine
 
 
-def _sqlite(url: URL) -> Engine:
+def _sqlite(url: URL, cache_megabytes: int) -> Engine:
     # The driver's own transaction handling leaves reads and DDL outside any transaction.
     options = {"timeout": _BUSY_SECONDS, "isolation_level": None}
     engine = create_engine(url, connect_args=options, hide_parameters=True, pool_use_lifo=True)
@@ -168,7 +172,8 @@ def _sqlite(url: URL) -> Engine:
     @event.listens_for(engine, "connect")
     def prepare(connection: sqlite3.Connection, _: object) -> None:
         _use_write_ahead_log(connection)
-        for pragma in ("synchronous = NORMAL", "foreign_keys = ON", "cache_size = -16000"):
+        cache = f"cache_size = -{1000 * cache_megabytes}"
+        for pragma in ("synchronous = NORMAL", "foreign_keys = ON", cache):
             connection.execute(f"PRAGMA {pragma}")
 
     @event.listens_for(engine, "begin")

@@ -4,24 +4,23 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, Final
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, select
 
 from common.batches import batched
 from prober.outcomes import State
-from storage.cycles import PUBLISHED
+from storage.browsing import IS_PUBLISHED
 from storage.known import PERMANENT_REDIRECTS
-from storage.tables import ADDRESS_OF_LISTING, addresses, cycles, listings, results, urls
+from storage.tables import ADDRESS_OF_LISTING, addresses, listings, results
 
 AnyRow = Row[*tuple[Any, ...]]
 
 _BATCH: Final = 1000
-_OF_A_PUBLISHED_CYCLE: Final = results.c.cycle_id.in_(select(cycles.c.id).where(PUBLISHED))
 
 
 def addresses_in_doubt(connection: Connection, snapshot_id: int) -> Iterator[AnyRow]:
     """In the order listed. `cycle_id` is of the latest published check, and null with none."""
-    newest = select(func.max(results.c.cycle_id))
-    newest = newest.where(results.c.ring == addresses.c.ring, _OF_A_PUBLISHED_CYCLE)
+    newest = select(results.c.cycle_id).where(results.c.ring == addresses.c.ring, IS_PUBLISHED)
+    newest = newest.order_by(results.c.cycle_id.desc()).limit(1)
     latest = results.alias("latest")
     query = (
         select(
@@ -49,16 +48,11 @@ def addresses_in_doubt(connection: Connection, snapshot_id: int) -> Iterator[Any
 def histories(connection: Connection, rings: Iterable[int]) -> Iterator[tuple[int, list[AnyRow]]]:
     """Each URL's published checks, the newest first. A URL with none is left out."""
     columns = "ring", "url", "url_class", "state", "reason", "status", "detail", "location"
-    query = select(*results.c[columns], results.c.checked_at).where(_OF_A_PUBLISHED_CYCLE)
+    query = select(*results.c[columns], results.c.checked_at).where(IS_PUBLISHED)
     query = query.order_by(results.c.ring, results.c.cycle_id.desc())
     for some in batched(sorted(rings), _BATCH):
         rows = connection.execute(query.where(results.c.ring.in_(some))).all()
         yield from ((ring, list(checks)) for ring, checks in groupby(rows, lambda row: row.ring))
-
-
-def is_listed(connection: Connection, snapshot_id: int, ring: int) -> bool:
-    query = select(urls.c.ring).where(urls.c.snapshot_id == snapshot_id, urls.c.ring == ring)
-    return connection.scalar(query) is not None
 
 
 def listed_sources(connection: Connection, snapshot_id: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -28,5 +29,6 @@ def serve(
     # A page gives up the interpreter at each row that it reads, and would wait 5 ms to get it back
     # from a download's thread.
     sys.setswitchinterval(0.0005)
+    connect = partial(open_database, lean=True)
     with suppress(Stopped):
-        run_async(listen(make_app(open_database, publisher, chores=True), host, port))
+        run_async(listen(make_app(connect, publisher, chores=True), host, port))

@@ -1,7 +1,7 @@
 """The current listings' addresses that need a maintainer's attention, by their latest checks."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import takewhile
@@ -9,16 +9,19 @@ from typing import Annotated, Final, TypedDict
 
 from sqlalchemy import Connection
 
+from common.batches import batched
 from common.documents import Count, Time, about, one_of
 from prober.classify.states import FORGE_HOSTS
 from prober.do_not_list import DoNotList
 from prober.outcomes import Reason, State, UrlClass
 from prober.urls import Url, parse_listed, url_id
-from storage.histories import AnyRow, addresses_in_doubt, histories, is_listed
+from storage.histories import AnyRow, addresses_in_doubt, histories
 from storage.known import FAILING, has_moved
 from storage.results import ReasonName, UrlId, iso
-from storage.withheld import withheld_in
+from storage.shown_results import classes_of_urls
+from storage.withheld import Withheld, withheld_in
 
+_PART: Final = 2000  # addresses
 _MAY_TAKE_A_POST: Final = "it may still take a POST"
 _DEEP_LINK: Final = "the forge's robots.txt forbids links this deep into a project"
 
@@ -123,20 +126,47 @@ class Attention:
 
 
 def attention_of(connection: Connection, snapshot_id: int, do_not_list: DoNotList) -> Attention:
+    whole = Attention([], [], Counter())
+    for part in attention_in_parts(connection, snapshot_id, do_not_list):
+        whole.entries.extend(part.entries)
+        whole.could_not_tell.extend(part.could_not_tell)
+        whole.not_yet_checked.update(part.not_yet_checked)
+    return whole
+
+
+def attention_in_parts(
+    connection: Connection, snapshot_id: int, do_not_list: DoNotList
+) -> Iterator[Attention]:
+    """In the order listed, so that a large census's findings need not be held at once."""
     withheld = withheld_in(connection, snapshot_id, do_not_list)
-    found, rows = Attention([], [], Counter()), []
+    for rows in batched(_shown_once(addresses_in_doubt(connection, snapshot_id), withheld), _PART):
+        yield _judged(connection, snapshot_id, rows, withheld, do_not_list)
+
+
+def _shown_once(rows: Iterable[AnyRow], withheld: Withheld) -> Iterator[AnyRow]:
     position, seen = None, set[int | str]()
-    for row in addresses_in_doubt(connection, snapshot_id):
+    for row in rows:
         if row.position != position:
             position, seen = row.position, set()
         is_repeat = (identity := row.ring or row.url) in seen
         seen.add(identity)
-        if (
+        if not (
             is_repeat
             or position in withheld.positions
             or (position, row.number) in withheld.addresses
         ):
-            continue
+            yield row
+
+
+def _judged(
+    connection: Connection,
+    snapshot_id: int,
+    addresses: Iterable[AnyRow],
+    withheld: Withheld,
+    do_not_list: DoNotList,
+) -> Attention:
+    found, rows = Attention([], [], Counter()), []
+    for row in addresses:
         if row.ring is not None and row.cycle_id is None:
             found.not_yet_checked[row.source] += 1
         else:
@@ -153,7 +183,7 @@ def attention_of(connection: Connection, snapshot_id: int, do_not_list: DoNotLis
                 projects.setdefault(project, []).append(doubts[ring])
         elif failure := _failure(checks, do_not_list):
             failures[ring] = failure
-    listed = (ring for ring in projects if is_listed(connection, snapshot_id, ring))
+    listed = classes_of_urls(connection, snapshot_id, list(projects))
     for ring, (latest, *_) in histories(connection, listed):
         for doubt in projects[ring]:
             doubt["project"] = {"url": latest.url, "state": latest.state, "reason": latest.reason}

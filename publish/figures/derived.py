@@ -10,17 +10,18 @@ from storage.cycles import all_cycles
 from storage.database import Database, StorageError
 
 
-def store_derived_figures(database: Database, *, latest_only: bool = False) -> None:
+def store_derived_figures(database: Database, *, pages_only: bool = False) -> None:
     """After a cycle is published or withdrawn. A failure costs readers only time.
 
-    `latest_only` stores every trend, and the other figures of the latest cycle alone.
+    `pages_only` leaves out the breakdowns of earlier cycles, which no page shows.
     """
     try:
         with database.read() as connection:
             published = [cycle for cycle in all_cycles(connection) if cycle.is_published]
             figures = [derived_overlap(*pair) for pair in pairwise(published)]
-            for cycle in published[-1:] if latest_only else published:
+            for cycle in published:
                 figures += derived_changes(connection, cycle)
+            for cycle in published[-1:] if pages_only else published:
                 figures += [derived_groups(cycle, by) for by in By if by not in NAMING_HOSTS]
         for figure in sorted(figures, key=lambda figure: -figure.cycle_id):
             figure.store(database)

@@ -1,9 +1,13 @@
 """The addresses that need attention, as JSON."""
 
+import zlib
 from collections import Counter
+from collections.abc import Iterator
 
-from publish.figures.attention import Attention, AttentionDocument, attention_of
-from publish.web.documents import Document, as_json
+from msgspec import msgpack
+
+from publish.figures.attention import Attention, AttentionDocument, attention_in_parts
+from publish.web.documents import Download, streamed_json
 from publish.web.openapi import operation, ref, schemas_of
 from publish.web.parameters import Asked, Text, Whole
 from publish.web.section import Section
@@ -13,17 +17,33 @@ section = Section(components={"schemas": schemas_of(AttentionDocument)})
 
 
 @kept(lambda site: (site.census_key, site.cycles))
-def _attention(site: Site) -> Attention:
+def _packed_parts(site: Site) -> list[bytes]:
+    """Slow to work out, and as objects they would be most of a server's memory."""
     if site.snapshot is None:
-        return Attention([], [], Counter())
-    return attention_of(site.connection, site.snapshot.id, site.do_not_list)
+        return []
+    parts = attention_in_parts(site.connection, site.snapshot.id, site.do_not_list)
+    return [zlib.compress(msgpack.encode(vars(part))) for part in parts]
 
 
 @section.get(
     "api/v1/attention",
     Whole("min_checks", "Leave out failures with fewer checks in a row.", default=1),
     Text("source", "Only the listings from this source."),
+    download=True,
     api=operation("The listed addresses that fail, moved or cannot be checked", ref("Attention")),
 )
-def attention(site: Site, asked: Asked) -> Document:
-    return as_json(_attention(site).document(asked["min_checks"], asked["source"]))
+def attention(site: Site, asked: Asked) -> Download:
+    def parts() -> Iterator[AttentionDocument]:
+        for packed in _packed_parts(site):
+            part = msgpack.decode(zlib.decompress(packed))
+            part["not_yet_checked"] = Counter(part["not_yet_checked"])
+            yield Attention(**part).document(asked["min_checks"], asked["source"])
+
+    return streamed_json(
+        {
+            "entries": (x for part in parts() for x in part["entries"]),
+            "could_not_tell": (x for part in parts() for x in part["could_not_tell"]),
+            "not_yet_checked": sum(part["not_yet_checked"] for part in parts()),
+            "ignored": 0,
+        }
+    )

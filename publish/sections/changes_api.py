@@ -1,14 +1,13 @@
 """Trends, changes and breakdowns as JSON and CSV."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, Final
+from typing import Final
 
-from common.documents import json_pieces
 from publish.figures import columns
 from publish.figures.breakdown import NAMING_HOSTS, By
 from publish.figures.documents import TrendsDocument
 from publish.figures.rows import change_rows, group_rows
-from publish.web.documents import Document, Download, as_csv, as_json, streamed_csv
+from publish.web.documents import Document, Download, as_csv, as_json, streamed_csv, streamed_json
 from publish.web.measurements import (
     breakdown_at,
     changes_at,
@@ -70,7 +69,7 @@ def trends_csv(site: Site, asked: Asked) -> Document:
     api=operation(_CHANGES, ref("Changes"), problems=[404]),
 )
 def changes(site: Site, asked: Asked) -> Download:
-    return _streamed_json(changes_at(site, _cycle(site, asked)))
+    return streamed_json(changes_at(site, _cycle(site, asked)))
 
 
 @section.get(
@@ -101,7 +100,7 @@ def changes_csv(site: Site, asked: Asked) -> Download:
     api=operation(_BREAKDOWN, ref("Breakdown"), problems=[404]),
 )
 def breakdown(site: Site, asked: Asked) -> Download:
-    return _streamed_json(breakdown_at(site, _cycle(site, asked), asked["by"]))
+    return streamed_json(breakdown_at(site, _cycle(site, asked), asked["by"]))
 
 
 @section.get(
@@ -119,7 +118,3 @@ def breakdown_csv(site: Site, asked: Asked) -> Download:
 
 def _cycle(site: Site, asked: Asked) -> Cycle:
     return find_published(site, asked.get("id") or asked.get("cycle"))
-
-
-def _streamed_json(document: Mapping[str, Any]) -> Download:
-    return Download((piece.encode() for piece in json_pieces(document)), "application/json")

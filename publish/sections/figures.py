@@ -28,9 +28,9 @@ section = Section(
 
 @section.chore
 def prepare_figures(site: Site, at_start: bool) -> None:
-    """After an upgrade none is stored, and the Trends page would work out every cycle's."""
+    """After an upgrade none is stored, and Trends and the feed would work out every cycle's."""
     if at_start:
-        store_derived_figures(site.database, latest_only=True)
+        store_derived_figures(site.database, pages_only=True)
 
 
 @section.get("index.html")

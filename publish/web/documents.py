@@ -8,7 +8,8 @@ from http import HTTPStatus
 from itertools import islice
 from typing import Any, Final
 
-from common.documents import json_text
+from common.batches import batched
+from common.documents import json_pieces, json_text
 from common.text import csv_cell
 
 HTML: Final = "text/html; charset=utf-8"
@@ -83,6 +84,11 @@ def json_bytes(data: object) -> bytes:
 
 def as_json(data: object, status: int = 200) -> Document:
     return Document(json_bytes(data), "application/json", status)
+
+
+def streamed_json(document: Mapping[str, Any]) -> Download:
+    chunks = batched(json_pieces(document), _ROWS_PER_CHUNK)
+    return Download(("".join(pieces).encode() for pieces in chunks), "application/json")
 
 
 def as_csv(

@@ -1,6 +1,7 @@
 """Published cycles as the API and the pages both read them, with the do-not-list applied."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from publish.figures.breakdown import NAMING_HOSTS, breakdown_of
@@ -90,12 +91,13 @@ def changes_at(site: Site, cycle: Cycle) -> ChangesDocument:
 
 
 def breakdown_at(site: Site, cycle: Cycle, by: str) -> BreakdownDocument:
-    """Of those with a group per host or domain, only the last one asked for is kept."""
-    return site.publisher.keep(
-        "breakdown" if by in NAMING_HOSTS else ("breakdown", cycle.id, by),
-        (cycle, by, site.census_key if by in NAMING_HOSTS else None),
-        lambda: breakdown_of(site.connection, cycle, by, site.do_not_list),
-    )
+    """One with a group per host or domain is large: only an export keeps it, and only the last."""
+    build = partial(breakdown_of, site.connection, cycle, by, site.do_not_list)
+    if by not in NAMING_HOSTS:
+        return site.publisher.keep(("breakdown", cycle.id, by), cycle, build)
+    if site.static:
+        return site.publisher.keep("breakdown", (cycle, by, site.census_key), build)
+    return build()
 
 
 def withheld_rings(site: Site, cycle: Cycle) -> frozenset[int]:

@@ -1,6 +1,7 @@
 """The HTTP server: every section's routes, with their headers and errors."""
 
 import asyncio
+import gc
 import logging
 import os
 import re
@@ -159,6 +160,8 @@ def _warm(site: Site) -> None:
                 made = route.view(site, {each.name: each.default for each in route.parameters})
                 if isinstance(made, Page):
                     render(made, site, route.path)
+    gc.collect()
+    gc.freeze()  # walking all that is loaded by now would halt every thread for a tenth of a second
 
 
 def _dispatcher(

@@ -126,6 +126,17 @@ async def test_the_api_gives_what_the_command_does(sqlite, attention):
     assert len(served["entries"]) == 4
 
 
+async def test_a_census_judged_in_parts_gives_the_same(database, monkeypatch):
+    store_weeks(database)
+    store_census(database, [*LISTINGS, *(Listing(f"https://{x}.test/", x) for x in "xyz")])
+    whole = found(database, snapshot_id=2)
+    assert (len(whole["entries"]), whole["not_yet_checked"]) == (7, 3)
+    monkeypatch.setattr("publish.figures.attention._PART", 2)
+    assert found(database, snapshot_id=2) == whole
+    async with serving(database) as client:
+        assert await get_json(client, "/api/v1/attention") == whole
+
+
 def test_check_fails_only_for_a_failure(sqlite, attention):
     store_weeks(sqlite)
     assert "Expired" in attention("--check", "--min-checks", "4", code=1).stdout

@@ -11,6 +11,7 @@ from playwright.async_api import expect
 
 from census.listing import Address, Listing
 from prober.outcomes import Role
+from publish.sections.directory import scoring
 from publish.sections.directory.facets import list_path
 from publish.sections.directory.spelling import place_of, terms_of
 from publish.web.export import export_site
@@ -89,7 +90,10 @@ async def found(client, words, **filters):
     return ", ".join(item["name"] for item in answer["items"])
 
 
-async def test_what_each_search_finds(database):
+@pytest.mark.parametrize("answered_beforehand", [0, 10_000])
+async def test_what_each_search_finds(database, monkeypatch, answered_beforehand):
+    monkeypatch.setattr(scoring, "_ONE_IN", 1)
+    monkeypatch.setattr(scoring, "_COMMON_SEARCHES", answered_beforehand)
     store(database)
     async with serving(database) as client:
         assert {words: await found(client, words) for words in FINDS} == FINDS

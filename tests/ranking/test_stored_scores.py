@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from array import array
 from contextlib import closing
 from dataclasses import replace
 from datetime import timedelta
@@ -17,6 +18,7 @@ from publish.sections.directory.catalog import Catalog, Index, catalog
 from publish.sections.directory.facets import grouped
 from publish.sections.directory.lists import Found, Query, find
 from publish.sections.directory.scoring import ORDERS
+from publish.sections.directory.standings import Arranged
 from scoring.quality import order
 from scoring.quality.item import RATING_AREAS
 from storage.database import open_database
@@ -108,6 +110,15 @@ async def test_earlier_censuses_leave_nothing_behind(database):
     assert sum(name.startswith("search_") and name.endswith("_keys") for name in tables) == 2
 
 
+@pytest.mark.parametrize(
+    "at", [0, -1, slice(2), slice(1, 3), slice(3, 9), slice(1, -1), slice(-2, 4), slice(4, 0, -2)]
+)
+def test_a_list_that_is_ordered_as_it_is_read_gives_what_a_whole_one_does(at):
+    tiers = [bytes([0, 1, 0, 0, 1, 0, 0]), bytes(7), bytes([0, 0, 1, 1, 0, 0, 1])]
+    lazy, whole = Arranged(array("I", [6, 5, 4, 3, 2, 1]), tiers), array("I", [4, 1, 6, 3, 2])
+    assert (len(lazy), lazy[at], list(lazy)) == (5, whole[at], list(whole))
+
+
 async def test_a_removal_does_not_wait_for_new_scores(sqlite, tmp_path, frozen):
     secret = Address(Role.ENDPOINT, "https://secret.test/mcp")
     listings = [hosted(x, "o/r", category="Maps") for x in ("a", "b", "c")]
@@ -123,6 +134,7 @@ async def test_a_removal_does_not_wait_for_new_scores(sqlite, tmp_path, frozen):
             assert "a" not in (found := (await names(client, f"q={words}"))[0])
             assert "kept" not in found
         assert await names(client, "q=kept") == (["kept"], 1)
+        assert await names(client, "q=maps") == (["b", "c"], 2)
         assert "secret" not in await (await get(client, "/api/v1/directory")).text()
 
 

@@ -1,6 +1,5 @@
 """Trends, changes and breakdowns of stored cycles."""
 
-from collections import Counter
 from datetime import UTC, datetime
 
 import pytest
@@ -224,13 +223,15 @@ def test_a_small_sample_of_a_group_has_no_share(database, sample, has_share):
     assert (other["served_share"] is not None) is has_share
 
 
-def test_a_server_stores_every_trend_before_it_listens(database):
+def test_a_server_stores_what_its_pages_show_before_it_listens(database):
     store_census(database, APPS + SITES)
     for reasons in ({}, DELETED, {}):
         store_cycle(database, reasons)
     with Publisher(SiteSettings(), ProberSettings()).visit(database) as site:
         prepare_figures(site, at_start=True)
     with database.read() as connection:
-        stored = Counter(connection.scalars(select(derived.c.cycle_id)))
-    assert (stored[1], stored[2]) == (0, 1)
-    assert stored[3] > 1
+        stored = connection.execute(select(derived.c.cycle_id, derived.c.name)).all()
+    first, second, latest = ({name for x, name in stored if x == cycle} for cycle in (1, 2, 3))
+    assert first == {"changes", "change counts"}
+    assert second == first | {"overlap"}
+    assert latest > second

@@ -4,7 +4,7 @@ Stored scores decide only order and membership. A listing that is shown is read 
 so it always has its latest marks and feedback, and never anything that has been withheld.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Final, cast
 
 from common.batches import batched
@@ -16,7 +16,7 @@ from publish.sections.directory.matching import Matcher, Matches
 from publish.sections.directory.refreshing import current_index
 from publish.sections.directory.scoring import digest_of, inputs_of
 from publish.sections.directory.spelling import name_key
-from publish.sections.directory.standings import Scores, Standings
+from publish.sections.directory.standings import Mask, Scores, Standings
 from publish.web.documents import Problem
 from publish.web.listings import Entry
 from publish.web.site import Site, kept
@@ -54,6 +54,9 @@ class StoredCatalog:
 
     def order(self, sort: str) -> Numbers:
         return self.standings.order(RECOMMENDED if sort == BY_SCORE else sort)
+
+    def arranged(self, sort: str, tiers: Iterable[Mask]) -> Sequence[int]:
+        return self.standings.arranged(RECOMMENDED if sort == BY_SCORE else sort, tiers)
 
     def groups(self, facet: str) -> Mapping[str, Group]:
         return self.standings.groups(facet)

@@ -1,9 +1,11 @@
 """From what a visitor asked for to a page of listings, the same for the site and the API."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import reduce
 from itertools import compress, islice, tee
-from operator import not_
+from operator import not_, or_
 from typing import Final, Self, cast
 
 from common.batches import batched
@@ -47,7 +49,6 @@ FILTERS: Final = (
 )
 _SKILLS: Final = ("agent_skill", "skill")
 _CANDIDATES_READ: Final = 4  # at a time, for a pick
-_LAST_TIER: Final = 255
 
 
 @dataclass(frozen=True)
@@ -159,33 +160,28 @@ def top(site: Site, count: int, query: Query | None = None) -> list[Ranked]:
 def _arrange(everything: StoredCatalog, query: Query) -> Selection:
     narrowed_by, mask = query.narrowed_by, _mask(everything, query)
     items = (
-        everything.order(query.sort)
-        if mask is None
-        else list(_ordered(everything, query.sort, mask))
+        everything.order(query.sort) if mask is None else everything.arranged(query.sort, [mask])
     )
     is_capped = narrowed_by in ({"category"}, {"topic"}, {"client"})
     is_spread = narrowed_by == {"type"} and query.type in _SKILLS
     if query.sort != RECOMMENDED or not (is_capped or is_spread):
         return Selection(everything, query, items)
-    surplus = list(_surplus(everything, items))
-    best = list(compress(items, map(not_, surplus)))
+    surplus = bytes(_surplus(everything, items))
+    best = array("I", compress(items, map(not_, surplus)))
     if is_capped:
         return Selection(everything, query, best, "capped", len(items) - len(best))
-    return Selection(everything, query, [*best, *compress(items, surplus)], "spread")
+    return Selection(everything, query, best + array("I", compress(items, surplus)), "spread")
 
 
 def _search(everything: StoredCatalog, query: Query) -> Selection:
     """The closest matches come first, unless a sort was chosen."""
     matches, span = everything.matches(query.q or ""), everything.standings.span
-    numbers = seen = last = 0
-    for tier in matches.tiers:
-        last = min(last + 1, _LAST_TIER) if query.sort == RECOMMENDED else 1
-        numbers, seen = numbers | (tier & ~seen) * last, seen | tier
-    tiers = _mask(everything, query, numbers.to_bytes(span, "little")) or b""
-    ordered, items = everything.order(query.sort), list[int]()
-    in_order = bytes(map(tiers.__getitem__, ordered)) if last else b""
-    for number in (number for number in range(1, last + 1) if number in in_order):
-        items += compress(ordered, in_order.translate(bytes(x == number for x in range(256))))
+    mask, masks = _mask(everything, query), []
+    left = -1 if mask is None else int.from_bytes(mask, "little")
+    for tier in matches.tiers if query.sort == RECOMMENDED else [reduce(or_, matches.tiers, 0)]:
+        masks.append((tier & left).to_bytes(span, "little"))
+        left &= ~tier
+    items = everything.arranged(query.sort, masks)
     return Selection(everything, query, items, are_neighbours=matches.are_neighbours)
 
 
@@ -201,7 +197,7 @@ def _mask(everything: StoredCatalog, query: Query, within: Mask | None = None) -
     """The listings that pass every filter but the search. None for all."""
     for facet in query.narrowed_by - {"q"}:
         mask: Mask = everything.standings.mask(facet, getattr(query, facet))
-        if within is not None:  # both at once, as large numbers, with 255 for each 1
-            mask = (int.from_bytes(mask) * 255 & int.from_bytes(within)).to_bytes(len(mask))
+        if within is not None:  # both at once, as large numbers
+            mask = (int.from_bytes(mask) & int.from_bytes(within)).to_bytes(len(mask))
         within = mask
     return within

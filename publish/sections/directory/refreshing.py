@@ -76,8 +76,8 @@ def score_as_asked() -> None:
     threading.Thread(target=_end_with, args=[orders["parent"]], daemon=True).start()
     try:
         with (
-            closing(open_database(orders["database"])) as database,
-            closing(open_database(orders["store"])) as store,
+            closing(open_database(orders["database"], lean=True)) as database,
+            closing(open_database(orders["store"], lean=True)) as store,
             database.read() as connection,
         ):
             today = datetime.now(UTC).date()

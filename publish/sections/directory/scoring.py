@@ -11,6 +11,7 @@ from dataclasses import asdict, astuple, dataclass, field
 from datetime import date
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import pairwise
 from typing import Final, Self
 
 from sqlalchemy import Connection
@@ -19,7 +20,7 @@ from common.version import VERSION
 from prober.do_not_list import DoNotList
 from publish.sections.directory.facets import Group, group_of, memberships
 from publish.sections.directory.matching import Matcher
-from publish.sections.directory.spelling import searchable
+from publish.sections.directory.spelling import place_of, searchable
 from publish.sections.topics.labels import labels_of
 from publish.web.listings import Entry, ShownListings
 from scoring.quality import formula
@@ -38,9 +39,9 @@ from storage.snapshots import Snapshot
 from storage.withheld import withheld_in
 
 # Raise the number when what is stored changes its meaning, or words are spelt another way.
-FORMAT: Final = f"1 {sys.byteorder}"
-_COMMON_WORDS: Final = 16
-_ONE_IN: Final = 100  # listings, whose words are counted
+FORMAT: Final = f"2 {sys.byteorder}"
+_COMMON_SEARCHES: Final = 64
+_ONE_IN: Final = 100  # listings, whose words, phrases and hosts are counted
 ORDERS: Final = (RECOMMENDED, *formula.BEST_FOR)
 
 
@@ -148,7 +149,7 @@ def store_scores(
     columns, inputs = sheet.finish(), inputs_of(all_marks(connection), feedback)
     with store.read() as stored:
         matcher = Matcher(stored, basis.search_index, snapshot.listings + 1, {})
-        common = [word for word, _ in sheet.words.most_common(_COMMON_WORDS)]
+        common = [text for text, _ in sheet.searches.most_common(_COMMON_SEARCHES)]
         columns |= {name: array("B", found) for name, found in matcher.columns_for(common)}
     every_group = (group for facet in sheet.groups.values() for group in facet.values())
     groups = ((x.facet, x.key, x.label, x.positions) for x in every_group)
@@ -169,7 +170,7 @@ class _Sheet:
     def __init__(self, listings: int) -> None:
         self.groups: defaultdict[str, dict[str, Group]] = defaultdict(dict)
         self.contexts: list[tuple[str, str]] = []
-        self.words: Counter[str] = Counter()
+        self.searches: Counter[str] = Counter()
         self.read_on: set[str] = set()
         self._points = {sort: array("H", [0]) * (listings + 1) for sort in ORDERS}
         self._repositories = array("q", [0]) * (listings + 1)
@@ -178,8 +179,8 @@ class _Sheet:
     def add(self, connection: Connection, entries: Sequence[Entry], ranked: list[Ranked]) -> None:
         checks = newest_checks(connection, {x.ring for x in entries if x.ring is not None})
         labels = labels_of(connection, entries)
-        for text in map(searchable, entries[::_ONE_IN]):
-            self.words.update({*text.name, *text.rest})
+        for entry in entries[::_ONE_IN]:
+            self.searches.update(_searches_for(entry))
         for entry, one in zip(entries, ranked, strict=True):
             position, groups = entry.position, list(memberships(one))
             source = entry.listing.source or ""
@@ -220,6 +221,14 @@ class _Sheet:
                 "I", sorted(tied, key=points.__getitem__, reverse=True)
             )
         return columns
+
+
+def _searches_for(entry: Entry) -> set[str]:
+    """Its words, its phrases of two words, and its hosts."""
+    text = searchable(entry)
+    phrases = (f'"{x} {y}"' for part in (text.name, text.rest) for x, y in pairwise(part))
+    places = filter(None, (place_of(address.url) for address in entry.addresses))
+    return {*text.name, *text.rest, *phrases, *(place.host for place in places)}
 
 
 def _sortable(tie: tuple[int, str, str], position: int) -> bytes:

@@ -3,9 +3,10 @@
 from array import array
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date
-from itertools import compress
+from itertools import chain, compress, islice
+from typing import overload
 
 from sqlalchemy import Connection
 
@@ -21,7 +22,7 @@ Mask = bytes | bytearray  # by position: 0 for a listing that is left out
 
 
 class Scores:
-    """One stored set of scores. It never changes, and takes about 110 bytes a listing."""
+    """One stored set of scores. It never changes, and takes about 90 bytes a listing."""
 
     def __init__(self, store: Database, connection: Connection, summary: Summary) -> None:
         self.store, self.basis = store, summary.basis
@@ -82,6 +83,11 @@ class Standings:
         group = self.groups(facet).get(key)
         return marked(bytearray(self.span), group.positions if group else (), 1)
 
+    def arranged(self, sort: str, tiers: Iterable[Mask]) -> "Arranged":
+        """The listings of each mask in turn, each in the order of a sort. No two masks overlap."""
+        shown = [marked(bytearray(tier), self._hidden, 0) for tier in tiers]
+        return Arranged(self.order(sort), shown)
+
     def _without(self, positions: Numbers, unwanted: Collection[int]) -> Numbers:
         return (
             array("I", among(positions, kept)) if (kept := self._all_but(unwanted)) else positions
@@ -89,6 +95,34 @@ class Standings:
 
     def _all_but(self, unwanted: Collection[int]) -> Mask | None:
         return marked(bytearray([1]) * self.span, unwanted, 0) if unwanted else None
+
+
+class Arranged(Sequence[int]):
+    """Positions that are counted at once, and put in order only as far as they are read."""
+
+    def __init__(self, order: Numbers, tiers: Sequence[Mask]) -> None:
+        sizes = [tier.count(1) for tier in tiers]
+        self._length, self._known = sum(sizes), array("I")
+        self._rest = chain.from_iterable(
+            islice(among(order, tier), size) for tier, size in zip(tiers, sizes, strict=True)
+        )
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self[:])
+
+    @overload
+    def __getitem__(self, at: int) -> int: ...
+    @overload
+    def __getitem__(self, at: slice) -> Numbers: ...
+    def __getitem__(self, at: int | slice) -> "int | Numbers":
+        needed = self._length
+        if isinstance(at, slice) and at == slice(*at.indices(self._length)[:2]):  # a plain page
+            needed = at.stop
+        self._known.extend(islice(self._rest, max(0, needed - len(self._known))))
+        return self._known[at]
 
 
 def among(positions: Collection[int], mask: Mask) -> Iterable[int]:
