@@ -60,20 +60,11 @@ PAGES = (
     "/badge/listings/{slug}.svg",
     "/api/v1/latest",
     "/api/v1/cycles/{cycle}/results",
-    "/feed.xml",
 )
-DOWNLOADS = ("/api/v1/attention", "/api/v1/breakdown?by=host", "/api/v1/ranking/items")
+DOWNLOADS = ("/feed.xml", "/api/v1/attention", "/api/v1/breakdown?by=host", "/api/v1/ranking/items")
 SEARCHES = (
-    *(
-        "mcp",
-        "mcp server",
-        '"mcp server"',
-        '"for the"',
-        "git",
-        "api tools",
-        WORDS[40],
-        WORDS[5000][:4],
-    ),
+    *("mcp", "mcp server", '"mcp server"', '"for the"', '"tools for"', "git", "api tools"),
+    *(WORDS[40], WORDS[5000][:4]),
     *("github.com", f"{listing_of(1002).url}.git", f"{listing_of(1003).url}robots.txt", "zzzzqq"),
 )
 STALLED = 8

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Final
+from weakref import WeakKeyDictionary
 
 from sqlalchemy import ColumnElement, Connection, Select, select
 
@@ -20,6 +21,8 @@ from storage.removal_index import nominated_slugs
 from storage.tables import addresses, listings, results, snapshots, urls
 
 _BATCH: Final = 2000
+# By transaction: a report asks three times, and a feed has a report for every cycle.
+_FOUND: Final[WeakKeyDictionary[Connection, dict[object, frozenset[int]]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -97,9 +100,12 @@ def withheld_rings(
     if not do_not_list:
         return frozenset()
     current = select(snapshots.c.id).order_by(snapshots.c.current_since.desc()).limit(1)
-    both = {snapshot_id, *connection.scalars(current)}
-    found = (withheld_in(connection, each, do_not_list, among=among).rings for each in both)
-    return frozenset[int]().union(*found)
+    both = frozenset({snapshot_id, *connection.scalars(current)})
+    known = _FOUND.setdefault(connection, {}) if among is None else {}
+    if (both, do_not_list) not in known:
+        found = (withheld_in(connection, each, do_not_list, among=among).rings for each in both)
+        known[both, do_not_list] = frozenset[int]().union(*found)
+    return known[both, do_not_list]
 
 
 def emptied_hosts(
@@ -112,7 +118,12 @@ def emptied_hosts(
         with connection.execute(query.execution_options(yield_per=20)) as rows:
             return all(ring in withheld for (ring,) in rows)
 
-    return sorted(filter(is_emptied, hosts)) if withheld else []
+    # Finding a host's rows may read the whole cycle, so only those that lost one are looked at.
+    # The sum makes SQLite go by the rings' index.
+    of_cycle = select(results.c.host).where(results.c.cycle_id + 0 == cycle_id)
+    batches = (of_cycle.where(results.c.ring.in_(some)) for some in batched(withheld, _BATCH))
+    touched = {host for query in batches for host in connection.scalars(query)}
+    return sorted(filter(is_emptied, touched.intersection(hosts)))
 
 
 @dataclass(frozen=True)
