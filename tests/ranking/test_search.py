@@ -93,6 +93,7 @@ async def found(client, words, **filters):
 @pytest.mark.parametrize("answered_beforehand", [0, 10_000])
 async def test_what_each_search_finds(database, monkeypatch, answered_beforehand):
     monkeypatch.setattr(scoring, "_ONE_IN", 1)
+    monkeypatch.setattr(scoring, "_SLOW_FROM", 1)
     monkeypatch.setattr(scoring, "_COMMON_SEARCHES", answered_beforehand)
     store(database)
     async with serving(database) as client:

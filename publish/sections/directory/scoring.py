@@ -2,16 +2,18 @@
 
 import json
 import secrets
+import sqlite3
 import sys
 import time
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import asdict, astuple, dataclass, field
 from datetime import date
 from functools import lru_cache
 from hashlib import blake2b
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Final, Self
 
 from sqlalchemy import Connection
@@ -41,7 +43,8 @@ from storage.withheld import withheld_in
 # Raise the number when what is stored changes its meaning, or words are spelt another way.
 FORMAT: Final = f"2 {sys.byteorder}"
 _COMMON_SEARCHES: Final = 64
-_ONE_IN: Final = 100  # listings, whose words, phrases and hosts are counted
+_ONE_IN: Final = 500  # listings, whose words, phrases and hosts are counted
+_SLOW_FROM: Final = 5000  # listings that a search finds
 ORDERS: Final = (RECOMMENDED, *formula.BEST_FOR)
 
 
@@ -149,7 +152,8 @@ def store_scores(
     columns, inputs = sheet.finish(), inputs_of(all_marks(connection), feedback)
     with store.read() as stored:
         matcher = Matcher(stored, basis.search_index, snapshot.listings + 1, {})
-        common = [text for text, _ in sheet.searches.most_common(_COMMON_SEARCHES)]
+        counted = sheet.searches.most_common(_COMMON_SEARCHES)
+        common = [text for text, count in counted if count * _ONE_IN >= _SLOW_FROM]
         columns |= {name: array("B", found) for name, found in matcher.columns_for(common)}
     every_group = (group for facet in sheet.groups.values() for group in facet.values())
     groups = ((x.facet, x.key, x.label, x.positions) for x in every_group)
@@ -174,7 +178,8 @@ class _Sheet:
         self.read_on: set[str] = set()
         self._points = {sort: array("H", [0]) * (listings + 1) for sort in ORDERS}
         self._repositories = array("q", [0]) * (listings + 1)
-        self._ties: list[bytes] = []
+        self._ties = sqlite3.connect("")  # a temporary file, sorted in little memory
+        self._ties.execute("CREATE TABLE ties (stars, folded, name, position)")
 
     def add(self, connection: Connection, entries: Sequence[Entry], ranked: list[Ranked]) -> None:
         checks = newest_checks(connection, {x.ring for x in entries if x.ring is not None})
@@ -201,14 +206,15 @@ class _Sheet:
             for sort, points in self._points.items():
                 points[position] = points_of(one.scored, sort)
             self._repositories[position] = hash(repository_key(one.scored))  # 0 for none
-            self._ties.append(_sortable(tie_break(one.scored.item), position))
+            tie = *tie_break(one.scored.item), position
+            self._ties.execute("INSERT INTO ties VALUES (?, ?, ?, ?)", tie)
             if one.context:
                 self.contexts.append((one.slug, sys.intern(json.dumps(one.context))))
 
     def finish(self) -> dict[str, Numbers]:
-        self._ties.sort()
-        tied = array("I", (int.from_bytes(tie[-4:]) for tie in self._ties))
-        self._ties.clear()
+        with closing(self._ties) as ties:
+            rows = ties.execute("SELECT position FROM ties ORDER BY stars, folded, name, position")
+            tied = array("I", (position for (position,) in rows))
         columns = {
             "repository": self._repositories,
             "tie": array("I", [0]) * len(self._repositories),
@@ -217,9 +223,7 @@ class _Sheet:
             columns["tie"][position] = place
         for sort, points in self._points.items():
             columns[f"points {sort}"] = points
-            columns[f"order {sort}"] = array(
-                "I", sorted(tied, key=points.__getitem__, reverse=True)
-            )
+            columns[f"order {sort}"] = _highest_first(tied, points)
         return columns
 
 
@@ -231,10 +235,12 @@ def _searches_for(entry: Entry) -> set[str]:
     return {*text.name, *text.rest, *phrases, *(place.host for place in places)}
 
 
-def _sortable(tie: tuple[int, str, str], position: int) -> bytes:
-    """Sorts as the tuple does, in a third of its memory."""
-    stars, folded, name = tie
-    return (2**63 + stars).to_bytes(8) + f"{folded}\0{name}\0".encode() + position.to_bytes(4)
+def _highest_first(positions: Numbers, points: Numbers) -> Numbers:
+    """A stable sort that makes no object for each listing."""
+    alike: defaultdict[int, Numbers] = defaultdict(lambda: array("I"))
+    for position in positions:
+        alike[points[position]].append(position)
+    return array("I", chain.from_iterable(alike[x] for x in sorted(alike, reverse=True)))
 
 
 def _digest(*parts: object) -> str:
