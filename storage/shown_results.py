@@ -1,15 +1,17 @@
 """Stored results as readers get them: filtered, paged, and less what is withheld."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, Final
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, bindparam, false, func, select
 
+from common.batches import batched
 from prober.do_not_list import DoNotList
 from prober.urls import host_of, request_form
 from storage.cycles import PUBLISHED, Cycle
+from storage.removed_targets import removed_targets
 from storage.results import ResultDocument, public_row
 from storage.tables import cycles, results, urls
 from storage.withheld import withheld_rings
@@ -60,12 +62,16 @@ def among(column: ColumnElement[int], numbers: Collection[int]) -> ColumnElement
     return column.in_(bindparam(None, sorted(numbers), expanding=True, literal_execute=True))
 
 
-def shown_row(row: Mapping[Any, Any], do_not_list: DoNotList) -> ResultDocument:
+def shown_rows(
+    connection: Connection, rows: Iterable[Mapping[Any, Any]], do_not_list: DoNotList
+) -> Iterator[ResultDocument]:
     """A redirect may lead to something that was removed."""
-    result = public_row(row)
-    if do_not_list.blocks_url(result["location"]):
-        result["location"] = None
-    return result
+    for some in batched(map(public_row, rows), _BATCH):
+        removed = removed_targets(connection, do_not_list, (x["location"] for x in some))
+        for result in some:
+            if result["location"] in removed:
+                result["location"] = None
+            yield result
 
 
 class ShownResults:
@@ -103,8 +109,8 @@ class ShownResults:
     def _read(self, query: Select[Any]) -> Iterator[ResultDocument]:
         with self._connection.execute(query) as rows:
             names = list(rows.keys())
-            for row in rows:
-                yield shown_row(dict(zip(names, row, strict=True)), self._do_not_list)
+            named = (dict(zip(names, row, strict=True)) for row in rows)
+            yield from shown_rows(self._connection, named, self._do_not_list)
 
     def _count(self, condition: ColumnElement[bool]) -> int:
         query = select(func.count()).select_from(results).where(self._matching, condition)
@@ -148,7 +154,8 @@ def shown_checks(
         return withheld_rings(connection, snapshot_id, do_not_list, among=rings)
 
     query = select(results).where(results.c.ring.in_(rings)).order_by(results.c.cycle_id.desc())
-    for row in connection.execute(query).mappings().all():
+    rows = connection.execute(query).mappings().all()
+    for row, result in zip(rows, shown_rows(connection, rows, do_not_list), strict=True):
         ring, cycle_id = row["ring"], row["cycle_id"]
         if cycle_id in snapshot_of and ring not in hidden(snapshot_of[cycle_id]):
-            yield ring, cycle_id, shown_row(row, do_not_list)
+            yield ring, cycle_id, result

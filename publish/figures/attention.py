@@ -17,6 +17,7 @@ from prober.outcomes import Reason, State, UrlClass
 from prober.urls import Url, parse_listed, url_id
 from storage.histories import AnyRow, addresses_in_doubt, histories
 from storage.known import FAILING, has_moved
+from storage.removed_targets import removed_targets
 from storage.results import ReasonName, UrlId, iso
 from storage.shown_results import classes_of_urls
 from storage.withheld import Withheld, withheld_in
@@ -181,8 +182,11 @@ def _judged(
             doubts[ring] = _doubt(checks[0], is_deep_link=project is not None)
             if project and project not in withheld.rings:
                 projects.setdefault(project, []).append(doubts[ring])
-        elif failure := _failure(checks, do_not_list):
+        elif failure := _failure(checks):
             failures[ring] = failure
+    removed = removed_targets(connection, do_not_list, (x["location"] for x in failures.values()))
+    for moved in (x for x in failures.values() if x["location"] in removed):
+        moved["location"] = None
     listed = classes_of_urls(connection, snapshot_id, list(projects))
     for ring, (latest, *_) in histories(connection, listed):
         for doubt in projects[ring]:
@@ -217,7 +221,7 @@ def _finding(check: AnyRow) -> Finding | None:
     return Finding.PLATFORM_ERROR if check.reason == Reason.PLATFORM_ERROR else Finding.NOT_FOUND
 
 
-def _failure(checks: Sequence[AnyRow], do_not_list: DoNotList) -> _Failure | None:
+def _failure(checks: Sequence[AnyRow]) -> _Failure | None:
     """One kind of failure after another is one run. A move is a run of its own."""
     latest, finding = checks[0], _finding(checks[0])
     if finding is None:
@@ -235,7 +239,7 @@ def _failure(checks: Sequence[AnyRow], do_not_list: DoNotList) -> _Failure | Non
         "detail": _MAY_TAKE_A_POST
         if is_endpoint and finding is Finding.NOT_FOUND
         else latest.detail,
-        "location": None if do_not_list.blocks_url(latest.location) else latest.location,
+        "location": latest.location,
         "checks_in_a_row": len(run),
         "since": iso(run[-1].checked_at),
         "last_served": next((iso(x.checked_at) for x in checks if x.state == State.SERVED), None),

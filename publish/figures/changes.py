@@ -23,6 +23,7 @@ from storage.comparing import Transition, rows_of_urls, transitions, unpublished
 from storage.cycles import Cycle
 from storage.derived import Derived
 from storage.known import FAILING, PERMANENT_REDIRECTS, has_moved
+from storage.removed_targets import removed_targets
 from storage.withheld import withheld_rings
 
 _MAIN_DOMAINS: Final = 5
@@ -41,12 +42,13 @@ def changes_of(connection: Connection, cycle: Cycle, do_not_list: DoNotList) -> 
     """A domain's URLs stand together, and the domain with the most comes first."""
     changed, shown = _read(connection, cycle, do_not_list)
     rows = rows_of_urls(connection, cycle.id, [x.ring for x in shown])
+    removed = removed_targets(connection, do_not_list, (x.location for x in rows.values()))
     domains = _by_domain(shown)
     place = {found["domain"]: at for at, found in enumerate(domains)}
 
     def described(x: _Changed) -> ChangedUrlDocument:
         _, url, reason, location = rows[x.ring]
-        location = None if do_not_list.blocks_url(location) else location
+        location = None if location in removed else location
         return {
             "url": url,
             "url_id": url_id(x.ring),
