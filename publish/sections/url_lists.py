@@ -7,7 +7,7 @@ from typing import Any, Final
 from prober.outcomes import UrlClass
 from publish.web.counts import ALL_CLASSES, Count, counts_of, has_lists, list_path
 from publish.web.documents import Page, Problem
-from publish.web.histories import mentions_of, ring_of_id, without_removed_target
+from publish.web.histories import mentions_of, ring_of_id, without_removed_targets
 from publish.web.measurements import changes_at, find_cycle, report_of, withheld_rings
 from publish.web.paging import one_page, page_count
 from publish.web.parameters import Asked, Choice, Text, Whole
@@ -57,7 +57,7 @@ def url_list(site: Site, asked: Asked) -> Page:
         name=name,
         key=key,
         count=count,
-        checks=[without_removed_target(site, check) for check in found],
+        checks=without_removed_targets(site, found),
         mentions=mentions_of(site, (check.ring for check in found)),
         shown=len(shown),
         withheld=withheld,

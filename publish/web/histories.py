@@ -10,6 +10,7 @@ from publish.web.listings import Entry
 from publish.web.site import Site
 from storage.browsing import Check
 from storage.past_checks import checks_since, listed_addresses, listings_by_ring
+from storage.removed_targets import removed_targets
 from storage.withheld import withheld_in
 
 _STRIP_LENGTH: Final = 12
@@ -57,7 +58,7 @@ def shown_checks(site: Site, rings: Collection[int], since: int = 0) -> dict[int
     """By ring, the newest first, less the rows that their cycle withholds."""
     if not (site.snapshot and rings):
         return {}
-    checks = checks_since(site.connection, rings, since)
+    checks = without_removed_targets(site, checks_since(site.connection, rings, since))
     snapshots = _snapshots_of_cycles(site)
     looked_at = {site.snapshot.id, *(snapshots.get(check.cycle_id, 0) for check in checks)}
     hidden = {each: withheld_among(site, each, rings) for each in looked_at}
@@ -65,12 +66,13 @@ def shown_checks(site: Site, rings: Collection[int], since: int = 0) -> dict[int
     for check in checks:
         then, now = hidden[snapshots.get(check.cycle_id, 0)], hidden[site.snapshot.id]
         if check.ring not in then and check.ring not in now:
-            found[check.ring].append(without_removed_target(site, check))
+            found[check.ring].append(check)
     return dict(found)
 
 
-def without_removed_target(site: Site, check: Check) -> Check:
-    return check._replace(location=None) if site.do_not_list.blocks_url(check.location) else check
+def without_removed_targets(site: Site, checks: Collection[Check]) -> list[Check]:
+    removed = removed_targets(site.connection, site.do_not_list, (x.location for x in checks))
+    return [x._replace(location=None) if x.location in removed else x for x in checks]
 
 
 def histories_of(site: Site, entries: Sequence[Entry]) -> dict[str, History]:

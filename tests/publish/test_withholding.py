@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from census.listing import Listing
+from census.listing import Address, Listing
+from prober.outcomes import Role
 from publish.web.export import export_site
 from tests.publish.reading import get, get_csv, get_json, get_page, listing_paths
 from tests.publish.support import publisher, serving, store_census, store_cycle
@@ -114,3 +115,35 @@ async def test_an_install_line_does_not_spell_out_a_removed_host(sqlite, do_not_
             do_not_list.write_text(entry)
             for path in paths:
                 assert bool(NAMED.search(await (await get(client, path)).read())) == is_named
+
+
+@pytest.mark.parametrize("entry", ["test.login/server", "https://own.test/"])
+@pytest.mark.parametrize("target", ["https://login.test/mcp", "http://login.test/mcp/"])
+async def test_a_redirect_does_not_spell_out_a_removed_listing(
+    database, do_not_list, entry, target
+):
+    stay = [Listing(f"https://{x}.test/", x.title()) for x in ("plain", "other", "kept")]
+    endpoint = Address(Role.ENDPOINT, "https://login.test/mcp")
+    removed = Listing("https://own.test/", "test.login/server", addresses=(endpoint,))
+    store_census(database, [*stay, removed])
+    store_cycle(database, {})
+    moves = {stay[0].url: target, stay[1].url: stay[2].url}
+    store_cycle(database, {url: ("redirect", {"location": to}) for url, to in moves.items()})
+    async with serving(database, do_not_list) as client:
+        own = (await listing_paths(client))["Plain"], "/hosts/plain.test.html"
+        own += "/api/v1/history?url=plain.test", "/api/v1/lookup?url=plain.test"
+        shared = (
+            *("/changes.html", "/cycles/2/homepage/moved/1.html", "/api/v1/changes"),
+            *("/api/v1/cycles/2/results", "/api/v1/cycles/2/results.csv", "/api/v1/attention"),
+            *("/api/v1/cycles/2/changes.csv", "/api/v1/dataset/results.csv"),
+        )
+
+        async def naming(text):
+            return tuple([x for x in own + shared if text in await (await get(client, x)).text()])
+
+        assert await naming(target) == own + shared
+        do_not_list.write_text(entry)
+        assert await naming("login.test") == ()
+        store_census(database, stay)  # as the next import leaves it
+        assert await naming("login.test") == ()
+        assert await naming(stay[2].url) == shared
