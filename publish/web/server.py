@@ -30,7 +30,7 @@ from publish.web.documents import (
     Problem,
     as_json,
 )
-from publish.web.parameters import Asked, Choice, read_parameters
+from publish.web.parameters import LONGEST_LINE, Asked, Choice, read_parameters
 from publish.web.rendering import CONTENT_SECURITY_POLICY, assets, render
 from publish.web.section import Action, Route, Submission
 from publish.web.site import Publisher, Site
@@ -45,7 +45,6 @@ _HOST: Final = re.compile(r"([a-z0-9_.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:[0-9]{1,5
 _CHORE_SECONDS: Final = 15
 _WARMED_FROM: Final = 10_000  # listings; with fewer, a first page is quick anyway
 _ASSET_SECONDS: Final = 86400
-_LONGEST_LINE: Final = 128 * 1024  # of a request: the longest URL that we list, percent-encoded
 _METRICS: Final = "text/plain; version=0.0.4; charset=utf-8"
 _ALWAYS: Final = {
     "Content-Security-Policy": f"{CONTENT_SECURITY_POLICY}; frame-ancestors 'none'",
@@ -106,7 +105,7 @@ async def listen(app: web.Application, host: str, port: int) -> None:
     """Serve until cancelled. No visitor's address is logged, even for a malformed request."""
     silent = logging.Logger("aiohttp", logging.CRITICAL + 1)
     runner = web.AppRunner(
-        app, access_log=None, logger=silent, shutdown_timeout=1, max_line_size=_LONGEST_LINE
+        app, access_log=None, logger=silent, shutdown_timeout=1, max_line_size=LONGEST_LINE
     )
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}/"
     await runner.setup()
