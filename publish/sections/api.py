@@ -29,7 +29,7 @@ from publish.web.listings import Entry
 from publish.web.measurements import class_rows_of, cycle_ids, find_cycle, find_published, report_of
 from publish.web.openapi import csv_operation, openapi_document, operation, ref
 from publish.web.paging import page_count
-from publish.web.parameters import Asked, Choice, Repeated, Text, Whole
+from publish.web.parameters import LONGEST_LINE, Asked, Choice, Repeated, Text, Whole
 from publish.web.schemas import SCHEMAS
 from publish.web.section import Section
 from publish.web.site import Site
@@ -60,7 +60,7 @@ FILTERS: Final = (
 )
 COUNT_FIELDS: Final = columns.names(columns.COUNTS)
 LISTING_FIELDS: Final = columns.names(columns.LISTINGS)
-_LONGEST_OF_MANY: Final = 1000  # so that a hundred plain URLs fit in the server's request line
+_LONGEST_OF_MANY: Final = 1000  # so that a hundred fit in the server's request line
 NOT_YET_SAMPLED: Final = "not_yet_sampled"
 
 
@@ -166,7 +166,9 @@ def history(site: Site, asked: Asked) -> Document:
     "api/v1/lookup",
     Repeated(
         "url",
-        "In any spelling. Give it once for each URL. Percent-encoded, all must fit in 128 KiB.",
+        "In any spelling. Give it once for each URL. The request line may have "
+        f"{LONGEST_LINE // 1024} KiB, which holds 100 URLs of {_LONGEST_OF_MANY:,} bytes of UTF-8 "
+        "however they are percent-encoded. A longer line gets a 400 that is not JSON.",
         longest=_LONGEST_OF_MANY,
         required=True,
     ),

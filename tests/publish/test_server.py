@@ -1,9 +1,11 @@
 """Headers, errors, the cache, and life without the database."""
 
 import asyncio
+import json
 import threading
 from contextlib import closing
 from functools import partial
+from urllib.request import urlopen
 
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
@@ -180,3 +182,13 @@ async def test_a_cycle_that_is_writing_does_not_rebuild_the_report(answerer, sql
     assert await latest() == 2
     withdraw(sqlite, cycle, "Faulty.")
     assert await latest() == 3
+
+
+def test_a_look_up_takes_100_long_urls_with_every_byte_percent_encoded(served):
+    urls = [f"https://site{n:03}.test/{'é' * 489}x" for n in range(100)]
+    assert {len(url.encode()) for url in urls} == {1000}
+    query = "&".join(f"url=%{url.encode().hex('%')}" for url in urls)
+    with urlopen(f"{served[0]}/api/v1/lookup?{query}") as response:
+        assert [x["url"] for x in json.load(response)["urls"]] == urls
+    with urlopen(f"{served[0]}/openapi.json") as response:
+        assert "The request line may have 320 KiB" in response.read().decode()
