@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-from sqlalchemy import Connection, Row, Select, func, select, union
+from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, union
 
 from storage.browsing import IS_PUBLISHED, Check
 from storage.tables import ADDRESS_OF_LISTING, addresses, listings, results, urls
+
+# With no request, a URL was checked from nowhere.
+HAS_UNNAMED_VANTAGE: Final = results.c.vantage.is_(None) & results.c.via.is_not(None)
 
 
 class ListedAddress(NamedTuple):
@@ -63,12 +66,15 @@ def uncheckable_listings(connection: Connection, snapshot_id: int) -> list[int]:
 
 
 def matching_rows(
-    connection: Connection, cycle_id: int, wanted: Mapping[str, Collection[str]]
+    connection: Connection,
+    cycle_id: int,
+    wanted: Mapping[str, Collection[str]],
+    *also: ColumnElement[bool],
 ) -> Sequence[Row[int, int]]:
     """The position and ring of each result whose columns have one of the wanted values."""
     conditions = (results.c[name].in_(values) for name, values in wanted.items())
     query = select(results.c.position, results.c.ring).where(results.c.cycle_id == cycle_id)
-    return connection.execute(query.where(*conditions).order_by(results.c.position)).all()
+    return connection.execute(query.where(*conditions, *also).order_by(results.c.position)).all()
 
 
 def checks_at(connection: Connection, cycle_id: int, positions: Collection[int]) -> list[Check]:

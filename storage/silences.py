@@ -34,6 +34,12 @@ _SAME_URL: Final = (silences.c.cycle_id == results.c.cycle_id) & (
 _BOTH_LOOKS: Final = silences.join(results, _SAME_URL)
 _SILENT: Final = [reason.value for reason in Reason if reason.outcome is Outcome.NO_RESPONSE]
 _POSITIONS_PER_QUERY: Final = 500
+_OVERTURNED: Final = (
+    silences.c.reason.in_(_SILENT)
+    & results.c.outcome.in_([Outcome.RESPONDED.value, Outcome.BOT_FILTERED.value])
+    & results.c.vantage.is_distinct_from(silences.c.vantage)
+)
+IS_OVERTURNED: Final = select(silences).where(_SAME_URL, _OVERTURNED).exists()  # of a result
 
 
 def store_provisional(connection: Connection, cycle_id: int, found: Iterable[Target]) -> None:
@@ -85,10 +91,5 @@ def looks_made(connection: Connection, cycle_id: int, positions: Sequence[int]) 
 def overturned(connection: Connection, cycle_id: int) -> int:
     """How many silences were answered when another vantage looked."""
     query = select(func.count()).select_from(_BOTH_LOOKS)
-    query = query.where(
-        silences.c.cycle_id == cycle_id,
-        silences.c.reason.in_(_SILENT),
-        results.c.outcome.in_([Outcome.RESPONDED.value, Outcome.BOT_FILTERED.value]),
-        results.c.vantage.is_distinct_from(silences.c.vantage),
-    )
+    query = query.where(silences.c.cycle_id == cycle_id, _OVERTURNED)
     return connection.scalar(query) or 0

@@ -126,6 +126,14 @@ def robots_outages(
             )
 
 
+def counted_by(problem: Problem) -> tuple[str | None, Reason] | None:
+    """Where a message opens with a count of URLs: their class, if it is one, and their reason."""
+    if problem["code"] == "robots_unavailable_rose":
+        return problem["message"].split()[4], Reason.ROBOTS_UNAVAILABLE
+    causes = (x for x, code, y in _CUT_SHORT if code == problem["code"] and y in problem["message"])
+    return next(((None, reason) for reason in causes), None)
+
+
 def lateness(latest: Cycle, now: datetime) -> Iterator[Problem]:
     if latest.finished_at and now - latest.finished_at > OLD_CYCLE:
         yield _problem(
