@@ -71,7 +71,7 @@ def url_list(site: Site, asked: Asked) -> Page:
 def _matching(site: Site, cycle: Cycle, name: str, count: Count) -> tuple[list[int], int]:
     """The positions of the rows that may be shown, and how many more are withheld."""
     of_class = {} if name == ALL_CLASSES else {"url_class": [str(name)]}
-    rows = matching_rows(site.connection, cycle.id, {**of_class, **count.wanted})
+    rows = matching_rows(site.connection, cycle.id, {**of_class, **count.wanted}, *count.also)
     if count.change:
         if not cycle.is_published:
             return [], 0

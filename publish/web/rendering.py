@@ -23,7 +23,7 @@ from publish.figures.report import WITHHELD_HOST
 from publish.figures.trends import movers_to_name
 from publish.sections import all_sections
 from publish.web import formats, wording
-from publish.web.counts import lists_of
+from publish.web.counts import count_in, kind_counts, lists_of, snapshot_lists_of
 from publish.web.documents import HTML, SVG, Document, Page
 from publish.web.host_paths import has_host_page, host_path
 from publish.web.section import Block, Slot
@@ -96,13 +96,16 @@ def _environment() -> Environment:
     environment.filters.update(formats.FILTERS)
     environment.globals.update(
         blocks=_blocks,
+        count_in=count_in,
         has_host_page=has_host_page,
         host_path=host_path,
+        kind_counts=kind_counts,
         label_notice=LABEL_NOTICE,
         lists_of=lists_of,
         movers_to_name=movers_to_name,
         navigation=sorted(links, key=lambda link: link.order),
         policy=CONTENT_SECURITY_POLICY,
+        snapshot_lists_of=snapshot_lists_of,
         style_version=blake2b(assets()["assets/site.css"].body, digest_size=4).hexdigest(),
         version=VERSION,
         withheld_host=WITHHELD_HOST,

@@ -8,10 +8,14 @@ from html import unescape
 
 import pytest
 
-from census.listing import Address, Listing
-from prober.outcomes import Role, Signal
-from publish.sections import hosts, url_lists
+from census.listing import Address, Listing, Source
+from prober.loop.work import Result, Target
+from prober.outcomes import Reason, Role, Signal, UrlClass
+from publish.sections import hosts, snapshot_lists, url_lists
 from publish.web.export import export_site
+from storage.cycles import change_cycle
+from storage.results import tally
+from storage.silences import store_provisional
 from tests.publish.reading import Markup, get, get_page, listing_paths
 from tests.publish.support import publisher, serving, store_census, store_cycle, withdraw
 
@@ -88,6 +92,88 @@ async def test_every_count_leads_to_as_many_urls_served_and_exported(two_weeks, 
     assert lists["cycles/2/all/vantage-1/1.html"] == ["https://apps.test/4/mcp"]
 
 
+def unlinked_on(html):
+    """The cells that hold a count with no link, and the counts of URLs or listings in prose."""
+    main = html.partition("<main")[2].partition("<h2>Top of the directory")[0]
+    # Text to copy, a chart's description and the size of a download lead nowhere.
+    main = re.sub(r"(?s)<(a|blockquote|svg)\b.*?</\1>|<ul class=.downloads.*?</ul>", "", main)
+    main = re.sub(r"<dt>Timeout.*", "", main)
+    cell = r"(?:<(?:td|dd|span)\b[^>]*>|: )([1-9][\d,]*)<"
+    return re.findall(cell, main) + re.findall(r"[1-9][\d,]* (?:\w+ )?(?:URL|listing)", main)
+
+
+@pytest.fixture
+def every_count(database):
+    """Three snapshots and two cycles, with every count that a page can have."""
+    kinds = [Listing(f"https://k{i}.test/", kind=f"kind {i}", source="b") for i in range(12)]
+    apps = [replace(x, source="a", kind="mcp_server") for x in APPS]
+    sources = [Source("a", listings=6), Source("b", listings=12)]
+    store_census(database, [TRIO, *apps, *kinds, Listing(None, "Nowhere")], sources=sources)
+    store_cycle(database, {}, sample=15)
+    store_census(database, [TRIO, TRIO.url, *apps, *kinds], sources=sources)
+    answers = ANSWERS | {x.url: "robots_unavailable" for x in kinds[:10]}
+    cycle = week(
+        database, 12, answers | {kinds[10].url: "host_backoff", kinds[11].url: "window_closed"}
+    )
+    with database.write() as connection:
+        silent = [Result(n, Reason.TIMEOUT, 0.0) for n in range(1, cycle.sample_size + 1)]
+        looks = [Target(x.position, "", UrlClass.HOMEPAGE, x) for x in silent]
+        store_provisional(connection, cycle.id, looks)
+        change_cycle(connection, cycle, tally=tally(connection, cycle.id))
+    store_census(database, [TRIO, *apps[2:], *kinds, "https://new.test/", Listing(None, "Nowhere")])
+    return database
+
+
+async def test_no_count_lacks_a_list_of_its_own_length(every_count, tmp_path, monkeypatch):
+    monkeypatch.setattr(snapshot_lists, "PAGE_SIZE", 8)
+    export_site(every_count, tmp_path / "site", publisher=publisher())
+    lists = {}
+    async with serving(every_count) as client:
+        for page in ("index.html", "cycles/1.html", "cycles/2.html"):
+            html = await text_of(client, f"/{page}")
+            assert unlinked_on(html) == [], page
+            assert counts_on((tmp_path / "site" / page).read_text()) == counts_on(html)
+            for link, count in counts_on(html):
+                path = posixpath.normpath(posixpath.join(posixpath.dirname(page), link))
+                found = lists[folder := posixpath.dirname(path)] = []
+                for number in range(1, count + 1):
+                    served = await text_of(client, f"/{folder}/{number}.html")
+                    found += urls_on(served)
+                    file = tmp_path / "site" / folder / f"{number}.html"
+                    if number == 1 or not folder.startswith("snapshots/1/"):
+                        assert urls_on(file.read_text()) == urls_on(served), file
+                    if 'rel="next"' not in served:
+                        break
+                assert len(found) == count, path
+    assert lists["snapshots/1/source-1"] == lists["snapshots/1/kind-1"] == [x.url for x in APPS]
+    assert lists["snapshots/2/kind-other"] == [f"https://k{i}.test/" for i in range(8, 12)]
+    assert lists["snapshots/2/repository"] == ["https://github.com/acme/trio"]
+    assert "https://new.test/" in lists["snapshots/3/listings"]
+    assert sorted(lists["cycles/2/all/overturned"]) == [x.url for x in APPS[4:]]
+    assert lists["cycles/2/all/reason-host_backoff"] == ["https://k10.test/"]
+    assert {"cycles/2/all/vantage-unnamed", "snapshots/1/urls"} < set(lists)
+    assert "only the first 8" in (tmp_path / "site/snapshots/1/urls/1.html").read_text()
+    home = (tmp_path / "site/index.html").read_text()
+    assert 'homepage/reason-robots_unavailable/1.html">10</a> of 13 sampled' in home
+
+
+async def test_a_snapshots_lists_give_checks_and_count_what_they_withhold(every_count, do_not_list):
+    async with serving(every_count, do_not_list) as client:
+        page = await get_page(client, "/snapshots/2/listings/1.html")
+        assert "certificate has expired · 2026-10-12" in page.text
+        assert "test.apps/app-0, no longer listed" in page.text
+        assert f"../../..{(await listing_paths(client))['Trio']}" in page.targets()
+        assert "Not yet sampled" in await text_of(client, "/snapshots/3/urls/1.html")
+
+        do_not_list.write_text("test.apps/app-0\n")
+        for count, total in (("source-1", "6 listings"), ("hosted_endpoint", "7 URLs")):
+            text = (await get_page(client, f"/snapshots/2/{count}/1.html")).text
+            assert f"{total}, of which 1 is withheld" in text
+            assert not re.search("apps.test/0|app-0", text)
+        for path in ("2/nothing/1", "2/urls/2", "4/urls/1", "3/source-1/1"):
+            await get(client, f"/snapshots/{path}.html", 404)
+
+
 async def test_a_list_gives_reason_detail_and_history_and_counts_what_it_withholds(
     two_weeks, do_not_list
 ):
@@ -111,8 +197,7 @@ async def test_the_uncheckable_listings_are_listed(database, measure, do_not_lis
     measure(database)
     async with serving(database, do_not_list) as client:
         home = await text_of(client, "/")
-        assert '<a href="uncheckable/1.html">2 cannot be checked' in home
-        assert '<a href="directory/types/agent_skill/recommended/1.html">3</a>' in home
+        assert ("uncheckable/1.html", 2) in counts_on(home)
         shown = urls_on(await text_of(client, "/uncheckable/1.html"))
         assert shown == ["https://{tenant}.acme.test/mcp", "No address"]
         do_not_list.write_text("acme.test\n")
