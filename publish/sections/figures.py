@@ -8,8 +8,6 @@ from publish.figures.derived import store_derived_figures
 from publish.figures.problems import census_problems
 from publish.figures.report import HEADLINE, census_summary, class_figures
 from publish.figures.trends import trend_of
-from publish.sections.directory.catalog import catalog
-from publish.sections.directory.facets import key_of
 from publish.web.charts import Reading, trend_chart
 from publish.web.documents import Page
 from publish.web.measurements import cycle_ids, find_cycle, report_of, summary_at, trend_at
@@ -49,7 +47,6 @@ def home(site: Site, asked: Asked) -> Page:
         report=report,
         problems=problems,
         withheld=withheld,
-        kind_lists=_kind_lists(site),
         summary=summary_at(site, site.latest)
         if site.latest and report and report["trend"]
         else None,
@@ -81,17 +78,7 @@ def cycle_page(site: Site, asked: Asked) -> Page:
         report=report,
         rows=rows.total(),
         withheld=rows.withheld(),
-        kind_lists=_kind_lists(site)
-        if cycle.snapshot_id == (site.snapshot and site.snapshot.id)
-        else {},
     )
-
-
-def _kind_lists(site: Site) -> dict[str, str]:
-    """The directory's list of each kind of the current snapshot."""
-    groups = catalog(site).groups("type")
-    kinds = site.snapshot.composition if site.snapshot else ()
-    return {kind: group.path() for kind in kinds if (group := groups.get(key_of(kind)))}
 
 
 def _trend(site: Site, previous: Cycle, cycle: Cycle) -> Mapping[str, Any]:
