@@ -65,7 +65,7 @@ def _rows(site: Site, labels: dict[tuple[str, str], int]) -> Iterator[list[Any]]
         for entry, one in zip(entries, batch, strict=True):
             check, listing, shown = checks.get(entry.ring), entry.listing, labels_of_row(one)
             if check:
-                shown.append((wording.OUTCOMES[Outcome(check.outcome)], f"outcome {check.outcome}"))
+                shown.append((wording.OUTCOMES[Outcome(check.outcome)], f"state {check.state}"))
             shown.append((wording.check_note(entry, check), ""))
             yield [
                 entry.path.removeprefix("listings/"),
