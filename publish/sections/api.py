@@ -199,7 +199,9 @@ def listings_csv(site: Site, asked: Asked) -> Download:
 
 
 @section.get("openapi.json")
-@section.get("api/v1/openapi.json", api=operation("This description", {"type": "object"}))
+@section.get(
+    "api/v1/openapi.json", api=operation("The OpenAPI description of this API", {"type": "object"})
+)
 def description(site: Site, asked: Asked) -> Document:
     return as_json(openapi_document(all_sections(), site.address))
 

@@ -5,15 +5,17 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Final, NamedTuple
 
-from prober.urls import url_id
+from prober.urls import ANY_ADDRESS, FORGES, Url, parse_listed, url_id
+from publish.web.host_paths import host_path
 from publish.web.listings import Entry
 from publish.web.site import Site
 from storage.browsing import Check
-from storage.past_checks import checks_since, listed_addresses, listings_by_ring
+from storage.past_checks import checks_since, delisted_urls, listed_addresses, listings_by_ring
 from storage.removed_targets import removed_targets
 from storage.withheld import withheld_in
 
 _STRIP_LENGTH: Final = 12
+_DELISTED_TRIED: Final = 50
 Strip = tuple[str | None, ...]  # the states of a URL's recent checks, the oldest first
 
 
@@ -117,6 +119,19 @@ def mentions_of(site: Site, rings: Iterable[int]) -> dict[int, Mention]:
             path = site.listing_path(slug) if slug else f"urls/{url_id(ring)}.html"
             known[ring] = Mention(path, names.get(slug), len(names), _strip(checks.get(ring, ())))
     return known
+
+
+def past_checks_path(site: Site, search: str | None, *, or_host: bool) -> str | None:
+    """For a search that found no listing: the page with the checks of that URL, or of its host."""
+    url = parse_listed(search, ANY_ADDRESS)
+    if not (site.snapshot and isinstance(url, Url)):
+        return None
+    if shown_checks(site, [url.ring]):
+        return f"urls/{url_id(url.ring)}.html"
+    if not or_host or url.host in FORGES:
+        return None
+    delisted = list(delisted_urls(site.connection, site.snapshot.id, url.host))
+    return host_path(url.host) if shown_checks(site, delisted[:_DELISTED_TRIED]) else None
 
 
 def _snapshots_of_cycles(site: Site) -> dict[int, int]:

@@ -25,6 +25,7 @@ from publish.sections import all_sections
 from publish.web import formats, wording
 from publish.web.counts import count_in, kind_counts, lists_of, snapshot_lists_of
 from publish.web.documents import HTML, SVG, Document, Page
+from publish.web.histories import past_checks_path
 from publish.web.host_paths import has_host_page, host_path
 from publish.web.section import Block, Slot
 from publish.web.site import Site
@@ -104,6 +105,7 @@ def _environment() -> Environment:
         lists_of=lists_of,
         movers_to_name=movers_to_name,
         navigation=sorted(links, key=lambda link: link.order),
+        past_checks_path=past_checks_path,
         policy=CONTENT_SECURITY_POLICY,
         snapshot_lists_of=snapshot_lists_of,
         style_version=blake2b(assets()["assets/site.css"].body, digest_size=4).hexdigest(),

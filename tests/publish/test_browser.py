@@ -15,6 +15,7 @@ QUIET = (
 PAGES = (
     *("index.html", "trends.html", "cycles/index.html", "cycles/2.html", "cycles/3.html"),
     *("changes.html", "breakdown.html", "cycles/3/all/sampled/1.html", "hosts/github.com.html"),
+    *("snapshots/2/listings/1.html", "snapshots/2/urls/1.html"),
     *("methodology.html", "owners.html", "data.html", "directory/search.html?q=long"),
 )
 expect.set_options(timeout=60_000)

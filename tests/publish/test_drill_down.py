@@ -250,6 +250,32 @@ async def test_a_host_shows_what_was_really_requested_and_when(two_weeks, do_not
             assert await (await get(client, f"/{path}.html", 404)).text() == await removed.text()
 
 
+async def test_a_search_for_a_delisted_address_leads_to_its_checks(two_weeks, do_not_list):
+    store_census(two_weeks, APPS[1:])
+    async with serving(two_weeks, do_not_list) as client:
+
+        async def checks_for(search):
+            html = await text_of(client, f"/directory/search.html?q={search}")
+            link = re.search(r'href="\.\.([^"]+)">our earlier checks', html)
+            return link and await text_of(client, link[1])
+
+        assert "GET https://apps.test/0/mcp" in await checks_for(APPS[0].url)
+        assert "certificate has expired" in await checks_for("https://trio.test/robots.txt")
+        assert await checks_for(APPS[1].url) is await checks_for("never.test") is None
+        do_not_list.write_text("test.apps/app-0\nhttps://trio.test/\n")
+        assert await checks_for(APPS[0].url) is await checks_for("trio.test/robots.txt") is None
+
+
+async def test_a_directory_row_does_not_mark_an_error_page_as_served(two_weeks, tmp_path):
+    export_site(two_weeks, tmp_path / "site", publisher=publisher())
+    async with serving(two_weeks) as client:
+        html = await text_of(client, f"/directory/search.html?q={APPS[0].url}")
+    assert '<span class="state error_page">Responded' in html
+    assert (
+        '["Responded","state error_page"]' in (tmp_path / "site/assets/search-index.js").read_text()
+    )
+
+
 async def test_a_large_host_is_paged_with_its_delisted_urls_last(sqlite, tmp_path, monkeypatch):
     monkeypatch.setattr(hosts, "PAGE_SIZE", 2)
     store_census(sqlite, [*APPS, "https://alone.test/"])
