@@ -7,13 +7,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, Select, func, select
 
 from storage.shown_results import among
-from storage.snapshots import UNSPECIFIED_KIND
+from storage.snapshots import UNSPECIFIED_KIND, Snapshot
 from storage.tables import listings, urls
 
 
 @dataclass(frozen=True)
 class Part:
-    """Of a snapshot. Each field that is set must hold."""
+    """Of a snapshot. At most one field besides `is_urls` is set."""
 
     is_urls: bool = False  # and not listings
     url_class: str | None = None
@@ -21,14 +21,19 @@ class Part:
     kind: str | None = None
     kinds_left_out: tuple[str, ...] = ()
 
-    def count(
-        self, connection: Connection, snapshot_id: int, keys: Collection[int] | None = None
-    ) -> int:
+    def size(self, connection: Connection, snapshot: Snapshot) -> int:
+        """Only a source's is counted: what the snapshot says of it may be a file's own claim."""
+        if self.source is not None:
+            # The range keeps SQLite from walking an index and seeking each row.
+            return self._count(connection, snapshot.id, listings.c.position > 0)
+        if self.is_urls:
+            return sum(n for x, n in snapshot.population.items() if self.url_class in (None, x))
+        kinds = (x for x in snapshot.composition if x not in self.kinds_left_out)
+        return sum(snapshot.composition[x] for x in kinds if self.kind in (None, x))
+
+    def count_among(self, connection: Connection, snapshot_id: int, keys: Collection[int]) -> int:
         """`keys` are rings of URLs, or positions of listings."""
-        query = self._query(snapshot_id).with_only_columns(func.count())
-        if keys is not None:
-            query = query.where(among(self._key, keys))
-        return connection.scalar(query) or 0
+        return self._count(connection, snapshot_id, among(self._key, keys)) if keys else 0
 
     def rows(
         self, connection: Connection, snapshot_id: int, without: Collection[int], span: range
@@ -40,6 +45,10 @@ class Part:
     @property
     def _key(self) -> ColumnElement[int]:
         return urls.c.ring if self.is_urls else listings.c.position
+
+    def _count(self, connection: Connection, snapshot_id: int, also: ColumnElement[bool]) -> int:
+        query = self._query(snapshot_id).with_only_columns(func.count()).where(also)
+        return connection.scalar(query) or 0
 
     def _query(self, snapshot_id: int) -> Select[Any]:
         if self.is_urls:

@@ -93,7 +93,7 @@ def _hidden(site: Site, snapshot: Snapshot, part: Part) -> frozenset[int]:
 
 def _sizes(site: Site, snapshot: Snapshot, part: Part) -> tuple[int, int]:
     """How many rows may be shown, and how many more are withheld."""
-    count = partial(part.count, site.connection, snapshot.id)
-    stored = site.publisher.keep(("size", snapshot.id, part), snapshot.sha256, count)
-    withheld = count(hidden) if (hidden := _hidden(site, snapshot, part)) else 0
+    size = partial(part.size, site.connection, snapshot)
+    stored = site.publisher.keep(("size", snapshot.id, part), snapshot.sha256, size)
+    withheld = part.count_among(site.connection, snapshot.id, _hidden(site, snapshot, part))
     return stored - withheld, withheld
