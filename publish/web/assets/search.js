@@ -12,7 +12,10 @@ const ADDRESS =
   /^([a-z][a-z0-9+.-]*:\/\/|\/\/)?(?:[^/?#@]*@)?(\[[0-9a-f:.]+\]|[^/?#:@]+)(?::([0-9]+)(?=[/?#]|$)|:(?=[^/]))?([^?#]*)(?:\?([^#]*))?(?:#.*)?$/;
 
 const folded = (text) => text.normalize("NFKD").toLowerCase().replace(/\p{M}/gu, "");
-const wordsOf = (text) => (folded(text).match(WORD) || []).map((word) => word.slice(0, 60));
+const isAscii = (text) => !/[^\0-\x7f]/.test(text);
+const uncut = (text) =>
+  isAscii(text) ? text.toLowerCase().match(/[a-z0-9]+/g) : folded(text).match(WORD);
+const wordsOf = (text) => (uncut(text) || []).map((word) => word.slice(0, 60));
 const plainName = (name) => name.replace(FORGE_NAMESPACE, "");
 const nameKey = (name) => wordsOf(plainName(name)).join(" ");
 
@@ -31,7 +34,7 @@ function placeOf(given) {
   const [, scheme, name, port, rawPath, rawQuery] = found;
   if (!(scheme || port || name.includes("."))) return null;
   let host = name.replace(/\.+$/, "").replace(/^www\./, "");
-  if (/[^\0-\x7f]/.test(host)) host = attempt(() => new URL(`https://${host}`).hostname, host);
+  if (!isAscii(host)) host = attempt(() => new URL(`https://${host}`).hostname, host);
   if (port && port !== "80" && port !== "443") host += `:${port}`;
   const decoded = (part) => attempt(() => decodeURIComponent(part).toLowerCase(), part);
   const parts = rawPath.split("/").map((part) => decoded(part).replace(/\.git$/, ""));
@@ -72,27 +75,30 @@ function termsOf(search, rules) {
   return terms;
 }
 
-function searchable([, listedName, description, category, addresses], rules) {
+function searchable([, listedName, description, category, addresses], rules, byWords) {
+  const places = addresses.map(placeOf).filter(Boolean);
+  const keys = places.flatMap((place) => [place.key(), place.wholeKey]);
+  if (!byWords) return { keys };
   const name = plainName(listedName);
   const inName = wordsOf(name);
   const humps = name.replace(/([a-z0-9](?=[A-Z])|[A-Z](?=[A-Z][a-z]))/g, "$1 ");
   inName.push(...wordsOf(humps).filter((word) => !inName.includes(word)));
-  const places = addresses.map(placeOf).filter(Boolean);
   const rest = [description, category, ...places.map((place) => textOf(place, rules))];
   const named = ` ${inName.join(" ")} `;
   return {
     named,
     whole: `${named}\n ${wordsOf(rest.join(" ")).join(" ")} `,
     names: [nameKey(name), nameKey(name.split("/").at(-1))],
-    keys: places.flatMap((place) => [place.key(), place.wholeKey]),
+    keys,
   };
 }
 
 // The numbers of the matching rows, the closest first.
 function matchesOf(search, { rows, rules }) {
-  const listings = rows.map((row) => searchable(row, rules));
   const place = placeOf(search);
   const terms = termsOf(search, rules);
+  const byWords = terms.length && !place?.hasScheme;
+  const listings = rows.map((row) => searchable(row, rules, byWords));
   const hasKey = (key) => (one) => one.keys.includes(key);
   const hasKeyFrom = (start) => (one) => one.keys.some((key) => key.startsWith(start));
   const passing = (tests) => [
@@ -107,7 +113,7 @@ function matchesOf(search, { rows, rules }) {
     tests.push(hasKeyFrom(`${place.key()}/`));
     if (!place.path.length && place.host.includes(".")) tests.push(hasKeyFrom(`${place.key()}.`));
   }
-  if (terms.length && !place?.hasScheme) {
+  if (byWords) {
     const exact = nameKey(search);
     tests.splice(2, 0, (one) => one.names.includes(exact));
     tests.push((one) => terms.every((term) => one.named.includes(term)));
@@ -135,6 +141,8 @@ function item([path, name, description, , addresses, score, labels], index) {
   points.prepend(element("b", score.toFixed(1)));
   const chips = element("p", "", "labels");
   chips.append(...labels.flatMap((label) => [element("span", ...index.labels[label]), " "]));
+  const state = chips.querySelector(".state");
+  if (state) state.append(" ", chips.lastElementChild); // its note stays beside it
   const row = element("li", "");
   row.append(link, points);
   if (addresses.length) row.append(element("p", addresses[0], "where"));
