@@ -174,6 +174,12 @@ async def test_a_snapshots_lists_give_checks_and_count_what_they_withhold(every_
             await get(client, f"/snapshots/{path}.html", 404)
 
 
+async def test_a_listing_with_only_other_addresses_is_not_said_to_have_none(sqlite):
+    store_census(sqlite, [replace(TRIO, url="https://{tenant}.trio.test/")])
+    async with serving(sqlite) as client:
+        assert "Only its other addresses" in await text_of(client, "/snapshots/1/listings/1.html")
+
+
 async def test_a_list_gives_reason_detail_and_history_and_counts_what_it_withholds(
     two_weeks, do_not_list
 ):
