@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 
 from common.errors import InputError
 from prober.do_not_list import DoNotList
+from prober.outcomes import Reason
 from prober.settings import ProberSettings
 from scheduler.forecast import Knowledge
 from scheduler.sampling import Extent, Rings, Sample, draw
@@ -76,7 +77,10 @@ def plan_next(
     after, places = previous.last_ring if previous else -1, places_after(connection, previous)
     ring = Ring(snapshot, after, withheld.rings, places)
     if snapshot.distinct_urls == len(withheld.rings):
-        raise InputError(f"none of the census's {snapshot.listings:,} listings can be checked")
+        message = f"none of the census's {snapshot.listings:,} listings can be checked"
+        if Reason.PRIVATE_ADDRESS in snapshot.uncheckable:
+            message += "; for private addresses, set OBSERVATORY_ALLOW_NETWORKS and import it again"
+        raise InputError(message)
     known = Knowledge(
         settings, load_paces(connection, now), load_robots(connection), now.timestamp()
     )

@@ -1,11 +1,13 @@
 """Small named values that must survive a restart."""
 
-from typing import Any
+from typing import Any, Final
 
 from sqlalchemy import Connection, select
 
 from storage.database import upsert
 from storage.tables import state
+
+MADE_UP: Final = "made_up"  # the demo's mark on its database
 
 
 def recall(connection: Connection, name: str) -> Any:

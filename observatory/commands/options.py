@@ -62,7 +62,7 @@ SnapshotDateOption = Annotated[
 ]
 CycleOption = Annotated[
     int | None,
-    typer.Option("--cycle", metavar="ID", help="By default the latest complete cycle."),
+    typer.Option("--cycle", metavar="ID", help="By default the latest published cycle."),
 ]
 MetricsPortOption = Annotated[
     int | None,

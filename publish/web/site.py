@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import wraps
-from typing import Any, Final, Generic, Self, TypeVar, cast, overload
+from typing import Any, Generic, Self, TypeVar, cast, overload
 
 from sqlalchemy import Connection
 
@@ -21,11 +21,11 @@ from storage.cycles import Cycle, Status, all_cycles
 from storage.database import Database, DatabaseAway
 from storage.do_not_list import WatchedDoNotList
 from storage.snapshots import Snapshot, current_snapshot
+from storage.state import MADE_UP as MADE_UP
 from storage.state import recall
 from storage.withheld import Withheld, withheld_in
 
 T = TypeVar("T")
-MADE_UP: Final = "made_up"  # a name in `storage.state`
 
 
 @dataclass

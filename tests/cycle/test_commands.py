@@ -9,6 +9,7 @@ import pytest
 
 from observatory.demo.web import raw, redirect, reply, reset, text
 from storage import tables
+from storage.state import MADE_UP, remember
 
 FIELDS = [
     "url",
@@ -93,6 +94,20 @@ def test_plan_predicts_the_next_sample_and_sends_nothing(cycles, web, cli):
     assert shown.index("slow.test") < shown.index("busy.test")
     assert not web.log
     assert not web.lookups
+
+
+def test_no_cycle_is_run_on_the_demos_database(cycles, web, cli, database, database_url):
+    cli.set(database_url=database_url)
+    cli("import", cli.census(cycles.site("a.test")))
+    with database.write() as connection:
+        remember(connection, MADE_UP, True)
+    assert "the demo's database" in cli("run", code=2).stderr
+    assert not web.lookups
+
+
+def test_a_census_of_private_addresses_is_told_the_setting(cli):
+    cli("import", cli.census(["http://10.1.2.3/"]))
+    assert "OBSERVATORY_ALLOW_NETWORKS" in cli("plan", code=2).stderr
 
 
 def test_a_census_is_downloaded_politely(cycles, web, cli):
