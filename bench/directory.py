@@ -52,6 +52,7 @@ PAGES = (
     "/changes.html",
     "/breakdown.html",
     "/uncheckable/1.html",
+    "/snapshots/1/kind-3/1.html",
     "/hosts/github.com.html",
     "/hosts/gateway.test.html",
     "/listings/{slug}.html",

@@ -44,11 +44,10 @@ def json_pieces(document: Mapping[str, object]) -> Iterator[str]:
     for at, (name, value) in enumerate(document.items()):
         yield f'{"," if at else "{"}\n"{name}":'
         if isinstance(value, list | Iterator):
-            before = "["
-            for item in value:
-                yield f"{before}\n{_item_text(item)}"
-                before = ","
-            yield "[]" if before == "[" else "\n]"
+            items = 0
+            for items, item in enumerate(value, 1):
+                yield f"{'[' if items == 1 else ','}\n{_item_text(item)}"
+            yield "\n]" if items else "[]"
         else:
             yield json_text(value)
     yield "\n}\n"

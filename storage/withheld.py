@@ -21,7 +21,7 @@ from storage.removal_index import nominated_slugs
 from storage.tables import addresses, listings, results, snapshots, urls
 
 _BATCH: Final = 2000
-# By transaction: a report asks three times, and a feed has a report for every cycle.
+# By transaction, and so not for one that changes listings. A feed would ask hundreds of times.
 _FOUND: Final[WeakKeyDictionary[Connection, dict[object, frozenset[int]]]] = WeakKeyDictionary()
 
 

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection
 from enum import StrEnum
 from functools import cache
+from sys import intern
 from typing import Final
 
 from sqlalchemy import Connection
@@ -64,21 +65,29 @@ def derived_groups(cycle: Cycle, by: str) -> Derived:
     return Derived(cycle.id, f"by {by}", lambda connection: _groups(connection, cycle, by))
 
 
+@cache
+def _shared(answer: Answer) -> Answer:
+    """One copy of each of the few answers, however many hosts gave it."""
+    return answer
+
+
 def _groups(
     connection: Connection, cycle: Cycle, by: str, without: Collection[int] = ()
 ) -> list[GroupDocument]:
     field = HOST if by in _KEY_OF_HOST else str(by)
-    key_of = cache(_KEY_OF_HOST.get(by, str))
+    key_of = _KEY_OF_HOST.get(by, str)
+    keys: dict[str, str] = {}  # of the sample alone, as the population may have far more
     answers: dict[tuple[str, str], Counter[Answer]] = defaultdict(Counter)
     for value, name, reason, state, signal, via, urls in answers_by(
         connection, cycle, field, without
     ):
-        answers[key_of(value), name][reason, state, signal, via] += urls
+        key = keys[value] = keys.get(value) or key_of(value)
+        answers[key, intern(name)][_shared((reason, state, signal, via))] += urls
     sampled = {name for name, x in class_figures(cycle).items() if x["sampled"] < x["population"]}
     population: Counter[tuple[str, str]] = Counter()
     for value, name, urls in population_by(connection, cycle, field, without) if sampled else ():
-        if name in sampled:
-            population[key_of(value), name] += urls
+        if name in sampled and (group := (keys.get(value) or key_of(value), name)) in answers:
+            population[group] += urls
 
     @cache  # most hosts have one URL, and one of a few answers
     def figures(name: str, found: tuple[tuple[Answer, int], ...], listed: int) -> Figures:

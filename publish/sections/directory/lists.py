@@ -176,11 +176,12 @@ def _arrange(everything: StoredCatalog, query: Query) -> Selection:
 def _search(everything: StoredCatalog, query: Query) -> Selection:
     """The closest matches come first, unless a sort was chosen."""
     matches, span = everything.matches(query.q or ""), everything.standings.span
-    mask, masks = _mask(everything, query), []
-    left = -1 if mask is None else int.from_bytes(mask, "little")
-    for tier in matches.tiers if query.sort == RECOMMENDED else [reduce(or_, matches.tiers, 0)]:
-        masks.append((tier & left).to_bytes(span, "little"))
-        left &= ~tier
+    tiers = matches.tiers if query.sort == RECOMMENDED else [reduce(or_, matches.tiers, 0)]
+    allowed = _mask(everything, query) or bytes([1]) * span
+    unplaced, masks = int.from_bytes(allowed, "little"), []
+    for tier in tiers:
+        masks.append((tier & unplaced).to_bytes(span, "little"))
+        unplaced &= ~tier
     items = everything.arranged(query.sort, masks)
     return Selection(everything, query, items, are_neighbours=matches.are_neighbours)
 

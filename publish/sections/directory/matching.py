@@ -102,7 +102,7 @@ def marked(mask: bytearray, positions: Iterable[int], value: int) -> bytearray:
 def _starts_under(place: Place) -> list[str]:
     """How the keys of its deeper paths begin, and those of a domain's subdomains."""
     is_domain = not place.path and "." in place.host
-    return [place.key() + sign for sign in ("/." if is_domain else "/")]
+    return [place.key() + sign for sign in (("/", ".") if is_domain else ("/",))]
 
 
 def _column(term: Term, in_name: bool) -> str:

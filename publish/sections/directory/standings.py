@@ -111,18 +111,20 @@ class Arranged(Sequence[int]):
         return self._length
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self[:])
+        self._known.extend(self._rest)
+        return iter(self._known)
 
     @overload
     def __getitem__(self, at: int) -> int: ...
     @overload
     def __getitem__(self, at: slice) -> Numbers: ...
     def __getitem__(self, at: int | slice) -> "int | Numbers":
-        needed = self._length
-        if isinstance(at, slice) and at == slice(*at.indices(self._length)[:2]):  # a plain page
-            needed = at.stop
+        wanted = range(self._length)[at]
+        needed = wanted + 1 if isinstance(wanted, int) else max(wanted, default=-1) + 1
         self._known.extend(islice(self._rest, max(0, needed - len(self._known))))
-        return self._known[at]
+        if isinstance(wanted, int):
+            return self._known[wanted]
+        return array("I", map(self._known.__getitem__, wanted))
 
 
 def among(positions: Collection[int], mask: Mask) -> Iterable[int]:
