@@ -16,7 +16,10 @@ from bench import installing, isolation
 from bench.measuring import BenchError
 from bench.web import BenchWeb
 
-PARTS = ("startup", "peers", "floor", "workers", "load", "scale", "silence", "reading", "growth")
+PARTS = (
+    *("startup", "peers", "floor", "workers", "load", "scale"),
+    *("silence", "reading", "addresses", "growth"),
+)
 
 
 def parse_arguments() -> argparse.Namespace:
