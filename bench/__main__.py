@@ -18,7 +18,7 @@ from bench.web import BenchWeb
 
 PARTS = (
     *("startup", "peers", "floor", "workers", "load", "scale"),
-    *("silence", "reading", "addresses", "growth"),
+    *("silence", "reading", "addresses", "growth", "window"),
 )
 
 
@@ -26,7 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default all")
     parser.add_argument("--quick", action="store_true", help="small sizes, to see that it works")
-    parser.add_argument("--minutes", type=float, help="of the floor's cycle (default 10)")
+    parser.add_argument("--minutes", type=float, help="of floor (10) and window (60)")
     parser.add_argument("--million", action="store_true", help="add a million listings to scale")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
