@@ -28,8 +28,9 @@ class TlsStream(asyncio.Protocol, asyncio.Transport):
 
     def data_received(self, data: bytes) -> None:
         self._incoming.write(data)
+        was_open = self._is_open
         try:
-            if not self._is_open:
+            if not was_open:
                 self._tls.do_handshake()
                 self._open()
             while self._incoming.pending and not self._has_ended:
@@ -43,8 +44,11 @@ class TlsStream(asyncio.Protocol, asyncio.Transport):
             self.connection_lost(None)
         except ssl.SSLError as error:
             self.connection_lost(error)
-        if self._outgoing.pending and not self.is_closing():
-            self._plain.write(self._outgoing.read())
+        if self._is_open and not was_open:
+            # The handshake's last message shares a packet with a request that is ready by then.
+            self.greeted.get_loop().call_soon(self._flush)
+        else:
+            self._flush()
 
     def connection_lost(self, exc: Exception | None) -> None:
         if self._has_ended:
@@ -70,6 +74,10 @@ class TlsStream(asyncio.Protocol, asyncio.Transport):
         """Close at once, with no word to the inner protocol."""
         self._has_ended = True
         self._plain.abort()
+
+    def _flush(self) -> None:
+        if self._outgoing.pending and not self.is_closing():
+            self._plain.write(self._outgoing.read())
 
     def _open(self) -> None:
         self._is_open = True

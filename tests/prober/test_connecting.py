@@ -1,7 +1,9 @@
 """Handshakes, and what a failure to connect is called."""
 
+import asyncio
 import errno
 import ssl
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -11,6 +13,7 @@ from observatory.demo.web import REFUSING
 from prober.client import open_client
 from prober.http.failures import explain
 from prober.http.sender import Request
+from prober.http.streams import TlsStream
 from prober.http.tls import client_context, require_authorities
 
 
@@ -84,3 +87,27 @@ async def test_a_connection_that_is_refused_once_costs_no_try(web, settings):
 def test_a_failure_that_fits_no_known_cause_says_so(error, phase, reason, is_known):
     failure = explain(error, phase, 0)
     assert (failure.reason, "unknown cause" not in failure.detail) == (reason, is_known)
+
+
+@pytest.mark.parametrize("has_request", [True, False])
+async def test_a_handshake_ends_with_the_first_request_or_else_alone(has_request):
+    written, to_server, to_client = [], ssl.MemoryBIO(), ssl.MemoryBIO()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority = trustme.CA()
+    authority.issue_cert("a.test").configure_cert(context)
+    authority.configure_trust(ours := client_context(strict=False))
+    server = context.wrap_bio(to_server, to_client, server_side=True)
+    stream = TlsStream(asyncio.Protocol(), ours, "a.test")
+    stream.connection_made(SimpleNamespace(write=written.append, is_closing=lambda: False))
+    to_server.write(written.pop())
+    with pytest.raises(ssl.SSLWantReadError):
+        server.do_handshake()
+    asyncio.get_running_loop().call_soon(stream.data_received, to_client.read())
+    assert await stream.greeted is None
+    if has_request:
+        stream.write(b"GET")
+    await asyncio.sleep(0)
+    (packet,) = written
+    to_server.write(packet)
+    server.do_handshake()
+    assert not has_request or server.read() == b"GET"
