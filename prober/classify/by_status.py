@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import cache
 from typing import Final
 
 from prober.classify.signals import signal_of
@@ -32,10 +33,22 @@ _BY_STATUS: Final[tuple[tuple[Container[int], Reason], ...]] = (
 
 
 def classify(reply: Reply) -> Verdict:
-    """A status that HTTP does not define counts as a server error, as RFC 9110 advises."""
+    verdict = without_signal(reply)
+    # A refusal has no signal, so that whatever is recognised also counts as having responded.
+    may_signal = not verdict.detail and verdict.reason.outcome is Outcome.RESPONDED
+    if may_signal and (signal := signal_of(reply)):
+        return Verdict(verdict.reason, signal=signal)
+    return verdict
+
+
+def without_signal(reply: Reply) -> Verdict:
     if signature := recognise(reply):
         return Verdict(signature.reason, signature.vendor)
-    reasons = (reason for statuses, reason in _BY_STATUS if reply.status in statuses)
-    reason = next(reasons, Reason.SERVER_ERROR)
-    # A refusal has no signal, so that whatever is recognised also counts as having responded.
-    return Verdict(reason, signal=signal_of(reply) if reason.outcome is Outcome.RESPONDED else None)
+    return _by_status(reply.status)
+
+
+@cache
+def _by_status(status: int) -> Verdict:
+    """A status that HTTP does not define counts as a server error, as RFC 9110 advises."""
+    reasons = (reason for statuses, reason in _BY_STATUS if status in statuses)
+    return Verdict(next(reasons, Reason.SERVER_ERROR))

@@ -267,19 +267,32 @@ SIGNATURES: Final = (
     platform("Netlify", starts_with("Not Found - Request ID:"), on={404}),
     platform("GitHub Pages", title("Site not found \N{MIDDLE DOT} GitHub Pages"), on={404}),
 )
+# Searching a body is most of the cost, so the rows that share one of these share one search.
+_STEMS: Final = (b"captcha", b"Incapsula", b"sec-cp", b"herokucdn.com/error-pages/")
 
 
 def recognise(reply: Reply) -> Signature | None:
     seen = Evidence(reply)
-    for name, mention, signature in _rows_for(reply.status):
-        # Nearly every reply fails this first look, which is why it is spelled out here.
-        hinted = name in seen.headers if name else mention in seen.body
-        if hinted and all(marker.matches(seen) for marker in signature.markers):
-            return signature
+    by_header, by_mention = _rows_for(reply.status)
+    hinted = [row for name in by_header.keys() & seen.headers.keys() for row in by_header[name]]
+    hinted += [row for stem, rows in by_mention.items() if stem in seen.body for row in rows]
+    for row in sorted(hinted):
+        if all(marker.matches(seen) for marker in SIGNATURES[row].markers):
+            return SIGNATURES[row]
     return None
 
 
 @cache
-def _rows_for(status: int) -> list[tuple[str, bytes, Signature]]:
-    rows = (row for row in SIGNATURES if row.statuses is None or status in row.statuses)
-    return [(row.markers[0].header, row.markers[0].mention, row) for row in rows]
+def _rows_for(status: int) -> tuple[dict[str, list[int]], dict[bytes, list[int]]]:
+    """The numbers of the rows that may match, by what their first marker needs."""
+    by_header: dict[str, list[int]] = {}
+    by_mention: dict[bytes, list[int]] = {}
+    for row, signature in enumerate(SIGNATURES):
+        if signature.statuses is None or status in signature.statuses:
+            first = signature.markers[0]
+            if first.header:
+                by_header.setdefault(first.header, []).append(row)
+            else:
+                stem = next((x for x in _STEMS if x in first.mention), first.mention)
+                by_mention.setdefault(stem, []).append(row)
+    return by_header, by_mention

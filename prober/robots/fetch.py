@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Final
 from weakref import WeakValueDictionary
 
-from prober.classify.by_status import classify
+from prober.classify.by_status import without_signal
 from prober.http.bodies import NEVER_ASKED_FOR
 from prober.http.replies import Failure, Reply
 from prober.http.sender import Request, Sender
@@ -36,7 +36,7 @@ def robots_url(origin: str) -> str:
 
 def judge(reply: Reply) -> Rules | Failure | None:
     """The rules, or what keeps us from knowing them, or None for a redirect."""
-    verdict, status = classify(reply), reply.status
+    verdict, status = without_signal(reply), reply.status
     if verdict.reason in (Reason.CHALLENGE, Reason.RATE_LIMITED) or (
         verdict.reason is Reason.PLATFORM_ERROR and status >= 500
     ):
