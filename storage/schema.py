@@ -1,14 +1,26 @@
 """Creating and migrating the tables. Alembic is slow to import, so it loads only when needed."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import Final
 
 from sqlalchemy import Connection, inspect, text
 
 from common.errors import ObservatoryError
+from storage.tables import metadata
 
 MIGRATIONS: Final = Path(__file__).with_name("migrations")
 _MIGRATION_LOCK: Final = 0x0B5E_0001
+# The modules that declare tables or indexes, beside `storage.tables`.
+_DECLARING: Final = (
+    *("audits", "browsing", "collections", "derived", "feedback", "labels", "marks", "pauses"),
+    *("removal_index", "repositories", "requests", "samples", "scores", "silences"),
+)
+_VERSION_TABLE: Final = """
+    CREATE TABLE alembic_version (
+        version_num VARCHAR(32) NOT NULL, CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
+    )
+"""
 
 
 def revisions() -> list[str]:
@@ -30,6 +42,13 @@ def is_up_to_date(connection: Connection) -> bool:
 
 def bring_up_to_date(connection: Connection) -> None:
     """In the caller's transaction. Of two programs that start together, the second waits."""
+    if connection.dialect.name == "sqlite" and not inspect(connection).get_table_names():
+        _create(connection)
+    else:
+        migrate(connection)
+
+
+def migrate(connection: Connection) -> None:
     from alembic import command
     from alembic.config import Config
 
@@ -39,3 +58,12 @@ def bring_up_to_date(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(config, "head")
+
+
+def _create(connection: Connection) -> None:
+    """What the migrations make of an empty file, without the time that Alembic takes."""
+    for module in _DECLARING:
+        import_module(f"storage.{module}")
+    metadata.create_all(connection, checkfirst=False)
+    connection.execute(text(_VERSION_TABLE))
+    connection.execute(text("INSERT INTO alembic_version VALUES (:x)"), {"x": revisions()[-1]})

@@ -2,6 +2,9 @@
 
 import importlib
 import pkgutil
+import re
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,8 +14,8 @@ from sqlalchemy import text
 
 import storage
 from common.errors import InputError, ObservatoryError
-from storage.database import DatabaseAway, StorageError, open_database
-from storage.schema import revisions
+from storage.database import DatabaseAway, StorageError, find_database, open_database
+from storage.schema import migrate, revisions
 from storage.state import recall, remember
 from storage.tables import metadata
 from tests.services import free_port
@@ -23,6 +26,25 @@ def test_the_migrations_make_exactly_the_declared_tables(database):
         importlib.import_module(module.name)
     with database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_a_new_file_is_what_the_migrations_would_make(tmp_path):
+    """In a process of its own, where no other test has imported a module of tables."""
+
+    def schema(database):
+        with database.read() as connection:
+            made = connection.execute(text("SELECT name, sql FROM sqlite_master")).all()
+            version = connection.scalars(text("SELECT * FROM alembic_version")).all()
+        database.close()
+        return version, {name: re.findall(r"[\w']+", sql or "") for name, sql in made}
+
+    migrated = find_database(f"sqlite:///{tmp_path}/migrated.db")
+    with migrated.write() as connection:
+        migrate(connection)
+    url = f"sqlite:///{tmp_path}/new.db"
+    program = f"from storage.database import open_database; open_database({url!r})"
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert schema(find_database(url)) == schema(migrated)
 
 
 def test_programs_that_start_together_all_get_one_schema(cli, bare_database_url):
