@@ -7,7 +7,7 @@ from datetime import date
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile, gettempdir
-from typing import IO, Any, Final
+from typing import IO, TYPE_CHECKING, Any, Final
 
 from census.dates import parse_date
 from census.files import limits
@@ -21,13 +21,15 @@ from census.files.sources import read_sources
 from census.files.tables import table_records
 from census.files.workbooks import is_workbook, write_as_csv
 from census.listing import MAX_ADDRESSES, Census, Listing
-from census.markdown.entries import Entry
 from census.markdown.lists import is_markdown, read_list
 from census.spool import Spool
 from common.errors import InputError, ObservatoryError
 from common.files import check_unpacked_size
 from common.words import counted
 from prober.outcomes import Role
+
+if TYPE_CHECKING:
+    from census.markdown.entries import Entry
 
 # After any comments, and up to five lines of title: those have no URL and are no table's header.
 _JSON_START: Final = re.compile(
@@ -194,7 +196,7 @@ def _renamed(record: dict[str, Any], fields: dict[str, str]) -> dict[str, Any]:
     return renamed
 
 
-def _entry_fields(entry: Entry) -> dict[str, Any]:
+def _entry_fields(entry: "Entry") -> dict[str, Any]:
     fields: dict[str, Any] = {
         "url": [entry.url, *entry.more_urls],
         "name": entry.name,

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from io import BytesIO
 from pathlib import Path
 
-from census.scrubbing import scrub_url
 from common.decoding import file_encoding
 from common.errors import InputError, ObservatoryError
 from common.files import unpacked
@@ -25,6 +24,8 @@ def checked_entry(written: str) -> str:
 
 def without_credentials(entry: str) -> str:
     """Listed URLs are stored scrubbed, so only a scrubbed entry can match one."""
+    from census.scrubbing import scrub_url  # slow to load, and most lists are empty
+
     return (scrub_url(entry) or entry) if kind_of(entry) == "url" else entry
 
 

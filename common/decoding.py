@@ -3,9 +3,6 @@
 import re
 from typing import Final
 
-from charset_normalizer import from_bytes
-from w3lib.encoding import html_to_unicode
-
 # Given every encoding to choose from, the library takes short Windows files for other code pages.
 # Where several fit, the lowest number wins: UTF-16 with no byte-order mark fits almost anything.
 _FILE_ENCODINGS: Final = {
@@ -31,6 +28,8 @@ def refuse_mixed(data: bytes, encoding: str) -> None:
 
 def file_encoding(data: bytes) -> str:
     """The codec for a file, from all of it or from a sample of whole characters."""
+    from charset_normalizer import from_bytes  # slow to load, and most commands read no file
+
     # Every byte must fit the encoding, but only the opening is judged as prose, and leniently:
     # listings are full of symbols, and one that mentions `charset=cp1252` speaks only for itself.
     matches = from_bytes(
@@ -58,4 +57,6 @@ def file_text(data: bytes) -> str:
 
 def page_text(body: bytes, content_type: str | None = None) -> str:
     """Never fails: what cannot be decoded becomes U+FFFD."""
+    from w3lib.encoding import html_to_unicode
+
     return html_to_unicode(content_type, body)[1]

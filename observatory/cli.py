@@ -5,6 +5,8 @@ import importlib
 import io
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
 import typer
@@ -27,8 +29,20 @@ class _Commands(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in COMMANDS:
-            self.add_command(_loaded(args[0]))
+            with _collector_paused():
+                self.add_command(_loaded(args[0]))
         return super().resolve_command(ctx, args)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """What is imported stays, so the collector need not walk it, then or later."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _loaded(name: str) -> Any:
@@ -71,7 +85,7 @@ def _options(
 
 
 def main() -> None:
-    # Imports and cycles allocate much and free little; the default threshold costs a tenth of CPU.
+    # Cycles allocate much and free little; the default threshold costs a tenth of CPU.
     gc.set_threshold(50_000, 20, 20)
     if isinstance(sys.stdout, io.TextIOWrapper):  # cron's locale may be ASCII
         sys.stdout.reconfigure(errors="backslashreplace")

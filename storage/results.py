@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Annotated, Any, Final, TypedDict, overload
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from census.scrubbing import scrub_url
 from common.documents import Count, Time, about, one_of
 from prober.classify.states import FORGE_HOSTS, state_of
 from prober.loop.work import Result
@@ -57,13 +57,13 @@ _HOSTS_NAMED: Final = 5
 # A result does not know its URL's class or host, so it brings the state for each case.
 _SETTLE: Final = f"""
     UPDATE results SET
-        outcome = ?, reason = ?, status = ?, via = ?, checked_at = ?, duration_ms = ?, detail = ?,
-        signal = ?, location = ?, vantage = ?,
+        outcome = ?, reason = ?, status = ?, via = ?, signal = ?, location = ?,
         state = CASE
             WHEN url_class <> '{UrlClass.REPOSITORY}' THEN ?
             WHEN host IN {tuple(sorted(FORGE_HOSTS))} THEN ?
             ELSE ?
-        END
+        END,
+        checked_at = ?, duration_ms = ?, detail = ?, vantage = ?
     WHERE cycle_id = ? AND position = ? AND reason IS NULL
 """
 
@@ -89,10 +89,18 @@ def result_columns(
         "duration_ms": result.duration_ms,
         "detail": result.detail or None,
         "signal": result.signal and result.signal.value,
-        "location": scrub_url(result.location),
+        "location": _scrubbed(result.location),
         "vantage": result.vantage,
         "state": result_state(result, url_class, on_forge=on_forge).value,
     }
+
+
+def _scrubbed(location: str | None) -> str | None:
+    if location is None:
+        return None
+    from census.scrubbing import scrub_url  # slow to load, and a report never needs it
+
+    return scrub_url(location)
 
 
 def result_state(result: Result, url_class: str | None, *, on_forge: bool = True) -> State:
@@ -131,14 +139,26 @@ def store_results(connection: Connection, cycle_id: int, found: Iterable[Result]
     """The first result for a URL stands, so writing one twice changes nothing."""
     rows = [
         (
-            *(result_columns(x) | {"checked_at": moment(connection, x.checked_at)}).values(),
-            result_state(x, UrlClass.REPOSITORY).value,
-            result_state(x, UrlClass.REPOSITORY, on_forge=False).value,
+            *_verdict_values(x.reason, x.status, x.via, x.signal, x.location),
+            *(moment(connection, x.checked_at), x.duration_ms, x.detail or None, x.vantage),
             *(cycle_id, x.position),
         )
         for x in found
     ]
     execute_tuples(connection, _SETTLE, rows)
+
+
+@lru_cache(maxsize=256)  # most results are alike in these
+def _verdict_values(
+    reason: Reason, status: int | None, via: Via | None, signal: Signal | None, location: str | None
+) -> tuple[Any, ...]:
+    alike = Result(0, reason, 0, status, via, signal=signal, location=location)
+    columns = result_columns(alike)
+    return (
+        *map(columns.get, ("outcome", "reason", "status", "via", "signal", "location", "state")),
+        result_state(alike, UrlClass.REPOSITORY).value,
+        result_state(alike, UrlClass.REPOSITORY, on_forge=False).value,
+    )
 
 
 def settle_remaining(connection: Connection, cycle_id: int, reason: Reason, now: datetime) -> None:

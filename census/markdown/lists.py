@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from census.files.limits import Unreadable
 from census.files.tables import is_plain_table, is_url_line
-from census.markdown.blocks import Document
-from census.markdown.entries import Entry, survey
 from common.words import counted
+
+if TYPE_CHECKING:
+    from census.markdown.entries import Entry
 
 _ENDING: Final = re.compile(r"\.(md|markdown|mdx|mdown)(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
 _MARKED: Final = re.compile(r"\s*(?:[-*+>]\s|\d+[.)]\s|\|)")
@@ -37,8 +38,12 @@ def is_markdown(lines: Sequence[str], name: str) -> bool:
     return entries + bullets * bool(prose or entries) >= max(bare, 1)
 
 
-def read_list(markdown: str) -> tuple[list[Entry], list[str]]:
+def read_list(markdown: str) -> tuple[list["Entry"], list[str]]:
     """The entries, and what the reader should be told of the links that were not taken."""
+    # Slow to load, and most censuses are not Markdown.
+    from census.markdown.blocks import Document
+    from census.markdown.entries import survey
+
     document = Document(markdown)
     found = survey(document, "agent_project")
     if len(found.entries) < sum(found.left_out.values()):  # those sections are the list's subject
