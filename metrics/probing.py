@@ -1,14 +1,20 @@
 """What this process has sent and seen. No URL or host is ever a label."""
 
 import math
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Final
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
+from prometheus_client import CollectorRegistry, Counter, Gauge
+from prometheus_client.core import HistogramMetricFamily
+from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
 
 PROCESS: Final = CollectorRegistry()
 PHASES: Final = ("resolve", "connect", "tls", "processing", "transfer")
 _CLOCK_SLACK: Final = 0.002
+_BUCKETS: Final = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, math.inf)
 
 CHECKS: Final = Counter(
     "observatory_checks",
@@ -16,14 +22,6 @@ CHECKS: Final = Counter(
     ["class", "outcome", "reason"],
     registry=PROCESS,
 )
-_DURATION: Final = Histogram(
-    "observatory_request_duration_seconds",
-    "Time spent in each phase of a request. Waiting for a turn is in none.",
-    ["phase"],
-    buckets=(0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30),
-    registry=PROCESS,
-)
-DURATION_OF: Final = {phase: _DURATION.labels(phase) for phase in PHASES}
 LOOKUP_RATE: Final = Gauge(
     "observatory_lookup_rate",
     "DNS queries that this process now allows itself in a second.",
@@ -49,6 +47,34 @@ _SMALLEST_GAP: Final = Gauge(
     "The smallest gap between two requests to one host; +Inf until there have been two.",
     registry=PROCESS,
 )
+
+
+class _Durations:
+    """Only the event loop writes here, so it needs none of a `Histogram`'s locks."""
+
+    def __init__(self) -> None:
+        self.counts, self.total = [0] * len(_BUCKETS), 0.0
+
+    def observe(self, seconds: float) -> None:
+        self.counts[bisect_left(_BUCKETS, seconds)] += 1
+        self.total += seconds
+
+
+class _DurationHistogram(Collector):
+    def collect(self) -> Iterator[HistogramMetricFamily]:
+        family = HistogramMetricFamily(
+            "observatory_request_duration_seconds",
+            "Time spent in each phase of a request. Waiting for a turn is in none.",
+            labels=["phase"],
+        )
+        for phase, seen in DURATION_OF.items():
+            buckets = zip(map(floatToGoString, _BUCKETS), accumulate(seen.counts), strict=True)
+            family.add_metric([phase], list(buckets), seen.total)
+        yield family
+
+
+DURATION_OF: Final = {phase: _Durations() for phase in PHASES}
+PROCESS.register(_DurationHistogram())
 
 
 class _Gaps:

@@ -61,7 +61,7 @@ class Body:
     def result(self) -> tuple[bytes, bool]:
         """The bytes, and whether they are all of what was received."""
         unfinished = self._unpacker is not None and not self._unpacker.eof
-        return bytes(self._data[: self._limit]), not (self.is_full or self._damaged or unfinished)
+        return bytes(self._data)[: self._limit], not (self.is_full or self._damaged or unfinished)
 
     def _unpacker_for(self, start: bytes) -> "zlib._Decompress | None":
         """The bytes decide: servers say gzip of plain text, and deflate of two formats."""

@@ -1,6 +1,8 @@
 """This process's requests to each host, and the connection that is kept between them."""
 
 import asyncio
+import time
+from collections import OrderedDict
 from dataclasses import dataclass, field
 from typing import Final
 
@@ -17,25 +19,27 @@ class Line:
     users: int = 0
     due: float = 0.0  # the gate is not worth asking before this
     idle: Connection | None = None
-    expiry: asyncio.TimerHandle | None = None
 
 
 class Lines:
     def __init__(self) -> None:
         self._by_host: dict[str, Line] = {}
+        self._unused: OrderedDict[str, float] = OrderedDict()  # a host: when to hang up on it
+        self._timer: asyncio.TimerHandle | None = None
         self.idle = 0  # connections kept
 
     def join(self, host: str) -> Line:
         line = self._by_host.get(host) or self._by_host.setdefault(host, Line())
         line.users += 1
-        if line.expiry:
-            line.expiry.cancel()
+        self._unused.pop(host, None)
         return line
 
     def leave(self, host: str, line: Line) -> None:
         line.users -= 1
         if not line.users and line.idle:
-            line.expiry = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.hang_up, host)
+            self._unused[host] = time.monotonic() + IDLE_SECONDS
+            if self._timer is None:
+                self._expire()
         elif not line.users:
             del self._by_host[host]
 
@@ -55,10 +59,21 @@ class Lines:
     def hang_up(self, host: str) -> None:
         if (line := self._by_host.get(host)) and not line.users:
             del self._by_host[host]
+            del self._unused[host]
             self.drop(line)
-            if line.expiry:
-                line.expiry.cancel()
 
     def close(self) -> None:
         for host in list(self._by_host):
+            self.hang_up(host)
+        if self._timer:
+            self._timer.cancel()
+
+    def _expire(self) -> None:
+        """One timer serves every line, since most are joined again at once."""
+        self._timer = None
+        while self._unused:
+            host, until = next(iter(self._unused.items()))
+            if (left := until - time.monotonic()) > 0:
+                self._timer = asyncio.get_running_loop().call_later(max(left, 0.001), self._expire)
+                return
             self.hang_up(host)

@@ -1,15 +1,18 @@
 """DNS queries as c-ares sends them: each exactly once to a server, and never from a cache."""
 
 import asyncio
+import re
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any, Final, NamedTuple
 
 import pycares
 
+_HOSTS_FILE: Final = Path("/etc/hosts")
 _NO_SOCKET: Final = pycares.ARES_SOCKET_BAD
 _ERRORS: Final = pycares.errno
 _RECORD_TYPE: Final = {4: pycares.QUERY_TYPE_A, 6: pycares.QUERY_TYPE_AAAA}
@@ -138,6 +141,8 @@ class HostsFile:
         self._channel.servers = []
 
     def addresses(self, name: str) -> list[str]:
+        if not _may_be_local(name):
+            return []
         found: list[str] = []
 
         def hear(result: Any, _: int | None) -> None:
@@ -148,3 +153,18 @@ class HostsFile:
 
     def close(self) -> None:
         self._channel.close()
+
+
+def _may_be_local(name: str) -> bool:
+    """Asking c-ares costs far more than seeing that the file does not mention the name."""
+    name = name.lower().rstrip(".")
+    try:
+        return name.endswith("localhost") or name in _local_names(_HOSTS_FILE.stat().st_ctime_ns)
+    except OSError:
+        return True
+
+
+@lru_cache(maxsize=1)
+def _local_names(_changed_at: int) -> set[str]:
+    """Among the file's other words."""
+    return set(re.findall(r"[\w.-]*\w", _HOSTS_FILE.read_text("latin-1").lower()))

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from prober.domains import domain_and_parents
 from prober.pacing.pace import MIN_INTERVAL
 
 
@@ -15,7 +14,9 @@ class Pacing(NamedTuple):
 def pacing_of(host: str, intervals: Mapping[str, float]) -> Pacing:
     """Of the entries that cover a host, the widest names its unit and the longest binds."""
     unit, interval = host, intervals.get(host, MIN_INTERVAL)
-    for domain in domain_and_parents(host):
-        if (shared := intervals.get(entry := f"*.{domain}")) is not None:
-            unit, interval = entry, max(interval, shared)
+    for entry in intervals:
+        if entry[0] == "*" and f".{host}".endswith(entry[1:]):
+            interval = max(interval, intervals[entry])
+            if unit == host or len(entry) < len(unit):
+                unit = entry
     return Pacing(unit, interval)

@@ -142,3 +142,11 @@ async def test_a_connection_is_kept_between_turns_and_closed_at_the_end(web, set
         await client.fetch("https://a.test/")
     assert [request.connection for request in web.log] == [1, 1]
     await asyncio.to_thread(wait_until, lambda: not web.open_connections, "it to close", 4)
+
+
+async def test_each_unused_connection_is_closed_in_the_end(web, client, monkeypatch):
+    monkeypatch.setattr("prober.http.lines.IDLE_SECONDS", 0.2)
+    for host in ("a.test", "b.test"):
+        web.add(host)
+        await client.fetch(f"https://{host}/")
+    await asyncio.to_thread(wait_until, lambda: not web.open_connections, "them to close")

@@ -10,6 +10,7 @@ import pytest
 from metrics.probing import PROCESS
 from observatory.demo.web.dns import SERVER_FAILURE
 from prober.client import open_client
+from prober.http import queries
 from prober.http.resolver import Resolver
 from prober.http.sender import Request
 from tests.prober.simulated import bucket
@@ -104,3 +105,17 @@ async def test_a_dead_first_nameserver_is_passed_over(web, settings):
             replace(settings, nameservers=servers, timeout=3), ports=web.ports
         ) as client:
             assert (await get(client, "a.test")).status == 200
+
+
+def test_only_a_name_that_the_hosts_file_mentions_is_sought_there(tmp_path, monkeypatch):
+    monkeypatch.setattr(queries, "_HOSTS_FILE", file := tmp_path / "hosts")
+    assert queries._may_be_local("a.test")  # with no file to read, c-ares decides
+    file.write_bytes(b"# caf\xe9\n127.0.0.5\tOne.test two.test.#three\n")
+    assert all(map(queries._may_be_local, ["one.test", "one.test.", "two.test", "a.localhost"]))
+    assert not queries._may_be_local("a.test")
+
+    def edit_is_seen():
+        file.write_text("127.0.0.5 a.test\n")
+        return queries._may_be_local("a.test")
+
+    wait_until(edit_is_seen, "the edit")
