@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Final, Protocol
 
 from prober.outcomes import UrlClass
@@ -175,8 +175,10 @@ def _probing_order(forecast: Forecast) -> Iterator[str]:
     hosts, enough = forecast.slowest_first(), forecast.seconds * _LONG
     groups = [members for members, _ in forecast.crowds().values()]
     crowded = {host for members in groups for host in members}
-    yield from (x for x in hosts if x not in crowded and forecast.seconds_at(x) >= enough)
-    groups.append([x for x in hosts if x not in crowded and forecast.seconds_at(x) < enough])
+    others = [x for x in hosts if x not in crowded]
+    long = list(takewhile(lambda x: forecast.seconds_at(x) >= enough, others))
+    yield from long
+    groups.append(others[len(long) :])
 
     def spread(members: list[str]) -> Iterator[tuple[float, str]]:
         return ((index / len(members), host) for index, host in enumerate(members))
