@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Final
 
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
 from common.decoding import page_text
 from prober.classify.markup import Element, Page, read_page
 from prober.http.replies import Reply
@@ -267,32 +269,25 @@ SIGNATURES: Final = (
     platform("Netlify", starts_with("Not Found - Request ID:"), on={404}),
     platform("GitHub Pages", title("Site not found \N{MIDDLE DOT} GitHub Pages"), on={404}),
 )
-# Searching a body is most of the cost, so the rows that share one of these share one search.
-_STEMS: Final = (b"captcha", b"Incapsula", b"sec-cp", b"herokucdn.com/error-pages/")
+_Rows = list[tuple[str, Signature]]  # each after the header that its first marker needs, if any
 
 
 def recognise(reply: Reply) -> Signature | None:
-    seen = Evidence(reply)
-    by_header, by_mention = _rows_for(reply.status)
-    hinted = [row for name in by_header.keys() & seen.headers.keys() for row in by_header[name]]
-    hinted += [row for stem, rows in by_mention.items() if stem in seen.body for row in rows]
-    for row in sorted(hinted):
-        if all(marker.matches(seen) for marker in SIGNATURES[row].markers):
-            return SIGNATURES[row]
+    seen, (rows, without_mention, mentions) = Evidence(reply), _rows_for(reply.status)
+    # Nearly every body has none of the mentions, and one search for them all shows that.
+    for header, row in rows if mentions.find_matches_as_indexes(seen.body) else without_mention:
+        if (not header or header in seen.headers) and all(x.matches(seen) for x in row.markers):
+            return row
     return None
 
 
 @cache
-def _rows_for(status: int) -> tuple[dict[str, list[int]], dict[bytes, list[int]]]:
-    """The numbers of the rows that may match, by what their first marker needs."""
-    by_header: dict[str, list[int]] = {}
-    by_mention: dict[bytes, list[int]] = {}
-    for row, signature in enumerate(SIGNATURES):
-        if signature.statuses is None or status in signature.statuses:
-            first = signature.markers[0]
-            if first.header:
-                by_header.setdefault(first.header, []).append(row)
-            else:
-                stem = next((x for x in _STEMS if x in first.mention), first.mention)
-                by_mention.setdefault(stem, []).append(row)
-    return by_header, by_mention
+def _rows_for(status: int) -> tuple[_Rows, _Rows, BytesAhoCorasick]:
+    """The rows that may match; those whose first marker needs no mention; and the mentions."""
+    rows = [x for x in SIGNATURES if x.statuses is None or status in x.statuses]
+    mentions = [x.markers[0].mention for x in rows if x.markers[0].mention]
+    return (
+        [(x.markers[0].header, x) for x in rows],
+        [(x.markers[0].header, x) for x in rows if not x.markers[0].mention],
+        BytesAhoCorasick(mentions, matchkind=MatchKind.LeftmostFirst),
+    )
