@@ -115,6 +115,7 @@ class Contender(NamedTuple):
     run: Callable[[BenchWeb, Path], Run]
     reads_robots: bool
     omits: str
+    every: int = 1  # rounds
 
 
 def _contenders() -> list[Contender]:
@@ -128,9 +129,9 @@ def _contenders() -> list[Contender]:
         Contender("Agent Observatory", observatory, True, ""),
         Contender("Bare aiohttp loop", bare_loop, True, "rules, pacing, signatures, storage"),
         Contender("Plain asyncio Protocol", plain_protocol, True, "rules, signatures, storage"),
-        Contender(f"Scrapy {versions[0]}", scrapy, True, "signatures, storage"),
-        Contender(f"lychee {versions[1]}", lychee, False, most),
-        Contender(f"blackbox_exporter {versions[2]}", blackbox_exporter, False, most),
+        Contender(f"Scrapy {versions[0]}", scrapy, True, "signatures, storage", every=3),
+        Contender(f"lychee {versions[1]}", lychee, False, most, every=3),
+        Contender(f"blackbox_exporter {versions[2]}", blackbox_exporter, False, most, every=3),
     ]
 
 
@@ -162,22 +163,22 @@ def _busiest_second(contender: Contender, web: BenchWeb, hosts: int) -> int:
 
 
 def measure(web: BenchWeb, options: Namespace) -> None:
-    hosts, rounds = (300, 1) if options.quick else (6000, 3)
+    hosts, rounds = (300, 1) if options.quick else (6000, 7)
     urls = one_url_each(hosts)
     file = web.folder / "urls.txt"
     file.write_text("\n".join(urls))
     runs: dict[Contender, list[Run]] = {contender: [] for contender in _contenders()}
     tls = set()
-    for _ in range(rounds):  # in turns, so that a slow minute is not one contender's alone
-        for contender, done in runs.items():
-            done.append(_checked_run(contender, web, file, urls))
+    for number in range(rounds):  # in turns, so that a slow minute is not one contender's alone
+        for contender in (each for each in runs if number % each.every == 0):
+            runs[contender].append(_checked_run(contender, web, file, urls))
             tls.update(hit.tls for hit in web.hits())
     require(len(tls) == 1, f"the contenders used different TLS settings: {tls}")
 
     speeds = {each.run: sorted(hosts / run.cpu for run in done) for each, done in runs.items()}
     median = {run: statistics.median(speed) for run, speed in speeds.items()}
     print_table(
-        f"Peers: {hosts:,} hosts, {tls.pop()}, median of {rounds}",
+        f"Peers: {hosts:,} hosts, {tls.pop()}, medians of up to {rounds} runs",
         ("Contender", "Checks per CPU-second", "Range", "Wall time", "Requests a check", "Omits"),
         (
             (
