@@ -1,16 +1,27 @@
-"""Writing many rows at the driver's own speed, several times that of dictionaries."""
+"""Writing and reading many rows at the driver's own speed, several times that of dictionaries."""
 
+import json
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Connection, Table
+from sqlalchemy import ColumnElement, Connection, Table, Text, cast, func
 
 
 def moment(connection: Connection, unix_time: float) -> str:
     """The text that a `Moment` column takes."""
     text = datetime.fromtimestamp(unix_time, UTC).isoformat(" ", "microseconds")
     return text.removesuffix("+00:00") if connection.dialect.name == "sqlite" else text
+
+
+def joined(numbers: ColumnElement[Any]) -> ColumnElement[str]:
+    """A whole column as one text, in any order, which is many times quicker than a row for each."""
+    return func.aggregate_strings(cast(numbers, Text), ",")
+
+
+def numbers_in(text: str | None) -> list[int]:
+    numbers: list[int] = json.loads(f"[{text or ''}]")
+    return numbers
 
 
 def execute_tuples(connection: Connection, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:

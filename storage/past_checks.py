@@ -1,12 +1,14 @@
 """The published checks of given URLs, and the listings and hosts that those URLs belong to."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Final, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, func, select, union
+from sqlalchemy import ColumnElement, Connection, Select, func, select, union
 
 from storage.browsing import IS_PUBLISHED, Check
+from storage.bulk import joined, numbers_in
+from storage.shown_results import among
 from storage.tables import ADDRESS_OF_LISTING, addresses, listings, results, urls
 
 # With no request, a URL was checked from nowhere.
@@ -65,16 +67,21 @@ def uncheckable_listings(connection: Connection, snapshot_id: int) -> list[int]:
     return sorted(connection.scalars(query))
 
 
-def matching_rows(
+def matching_positions(
     connection: Connection,
     cycle_id: int,
     wanted: Mapping[str, Collection[str]],
     *also: ColumnElement[bool],
-) -> Sequence[Row[int, int]]:
-    """The position and ring of each result whose columns have one of the wanted values."""
-    conditions = (results.c[name].in_(values) for name, values in wanted.items())
-    query = select(results.c.position, results.c.ring).where(results.c.cycle_id == cycle_id)
-    return connection.execute(query.where(*conditions, *also).order_by(results.c.position)).all()
+    only: Collection[int] | None = None,
+    without: Collection[int] = (),
+) -> list[int]:
+    """Of the results whose columns have one of the wanted values. The last two are rings."""
+    conditions = [results.c[name].in_(values) for name, values in wanted.items()]
+    if only is not None:
+        conditions.append(among(results.c.ring, only))
+    query = select(joined(results.c.position)).where(results.c.cycle_id == cycle_id)
+    query = query.where(*conditions, *also, ~among(results.c.ring, without))
+    return sorted(numbers_in(connection.scalar(query)))
 
 
 def checks_at(connection: Connection, cycle_id: int, positions: Collection[int]) -> list[Check]:

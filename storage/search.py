@@ -5,15 +5,25 @@ transactions while the last is still in use, and dropping it leaves nothing to v
 Words arrive already split and folded, and both databases take them as they are.
 """
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Final, NamedTuple
 
-from sqlalchemy import Column, Connection, Integer, MetaData, Table, Text, inspect, text
+from sqlalchemy import (
+    Column,
+    Connection,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    inspect,
+    literal_column,
+    select,
+    text,
+)
 
-from storage.bulk import insert_tuples
+from storage.bulk import insert_tuples, joined, numbers_in
 
 _TABLE: Final = re.compile(r"search_([0-9a-f]+)_(?:words|keys)")
 
@@ -129,8 +139,5 @@ def _vector(words: Sequence[str], first: int) -> str:
 
 
 def _positions(connection: Connection, column: str, where: str, **values: str) -> list[int]:
-    """As one text, which is many times quicker than a row for each."""
-    joined = "group_concat({})" if _is_sqlite(connection) else "string_agg({}::text, ',')"
-    found = connection.scalar(text(f"SELECT {joined.format(column)} FROM {where}"), values)
-    positions: list[int] = json.loads(f"[{found or ''}]")
-    return positions
+    query = select(joined(literal_column(column))).select_from(text(where))
+    return numbers_in(connection.scalar(query, values))

@@ -14,7 +14,7 @@ from publish.web.parameters import Asked, Choice, Text, Whole
 from publish.web.section import Section
 from publish.web.site import Site
 from storage.cycles import Cycle
-from storage.past_checks import checks_at, matching_rows
+from storage.past_checks import checks_at, matching_positions
 
 section = Section()
 PAGE_SIZE: Final = 200
@@ -71,18 +71,19 @@ def url_list(site: Site, asked: Asked) -> Page:
 def _matching(site: Site, cycle: Cycle, name: str, count: Count) -> tuple[list[int], int]:
     """The positions of the rows that may be shown, and how many more are withheld."""
     of_class = {} if name == ALL_CLASSES else {"url_class": [str(name)]}
-    rows = matching_rows(site.connection, cycle.id, {**of_class, **count.wanted}, *count.also)
+    positions = partial(
+        matching_positions, site.connection, cycle.id, {**of_class, **count.wanted}, *count.also
+    )
     if count.change:
         if not cycle.is_published:
             return [], 0
         found = changes_at(site, cycle)
         changed = {ring_of_id(x["url_id"]) for x in found["changes"] if x["change"] == count.change}
-        shown = [position for position, ring in rows if ring in changed]
+        shown = positions(only=changed)
         counts: Mapping[str, Any] = found["counts"][name]
         return shown, counts[count.change] - len(shown)
     hidden = withheld_rings(site, cycle)
-    shown = [position for position, ring in rows if ring not in hidden]
-    return shown, len(rows) - len(shown)
+    return positions(without=hidden), len(positions(only=hidden))
 
 
 def _occurs(report: Mapping[str, Any], name: str, key: str) -> bool:

@@ -15,7 +15,7 @@ from publish.sections.directory.catalog import BY_SCORE, StoredCatalog, catalog
 from publish.sections.directory.facets import FOLDERS, Group, key_of
 from publish.sections.directory.facets import PAGE_SIZE as PAGE_SIZE
 from publish.sections.directory.in_memory import Found as Found
-from publish.sections.directory.standings import Mask, among
+from publish.sections.directory.standings import Mask
 from publish.web.paging import page_count
 from publish.web.parameters import Asked, Choice, Text, Whole
 from publish.web.site import Site
@@ -159,9 +159,7 @@ def top(site: Site, count: int, query: Query | None = None) -> list[Ranked]:
 
 def _arrange(everything: StoredCatalog, query: Query) -> Selection:
     narrowed_by, mask = query.narrowed_by, _mask(everything, query)
-    items = (
-        everything.order(query.sort) if mask is None else everything.arranged(query.sort, [mask])
-    )
+    items = _ordered(everything, query.sort, mask)
     is_capped = narrowed_by in ({"category"}, {"topic"}, {"client"})
     is_spread = narrowed_by == {"type"} and query.type in _SKILLS
     if query.sort != RECOMMENDED or not (is_capped or is_spread):
@@ -186,8 +184,8 @@ def _search(everything: StoredCatalog, query: Query) -> Selection:
     return Selection(everything, query, items, are_neighbours=matches.are_neighbours)
 
 
-def _ordered(everything: StoredCatalog, sort: str, mask: Mask | None) -> Iterable[int]:
-    return everything.order(sort) if mask is None else among(everything.order(sort), mask)
+def _ordered(everything: StoredCatalog, sort: str, mask: Mask | None) -> Sequence[int]:
+    return everything.order(sort) if mask is None else everything.arranged(sort, [mask])
 
 
 def _surplus(everything: StoredCatalog, items: Iterable[int]) -> Iterator[bool]:

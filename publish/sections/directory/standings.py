@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import chain, compress, islice
-from typing import overload
+from typing import Final, overload
 
 from sqlalchemy import Connection
 
@@ -19,6 +19,8 @@ from storage.ranked import Ranked
 from storage.scores import Numbers, scored_inputs, stored_columns, stored_groups
 
 Mask = bytes | bytearray  # by position: 0 for a listing that is left out
+_PART: Final = 8192
+_PAGE: Final = 64
 
 
 class Scores:
@@ -46,14 +48,20 @@ class Standings:
         self._stored_groups = index.groups if index else {}
         self._hidden, self._changed = hidden, changed
         self._orders: dict[str, Numbers] = {}
+        self._shown: dict[str, Numbers] = {}  # the same orders, less the hidden listings
         self._groups: dict[str, dict[str, Group]] = {}
         self.repositories = self._columns["repository"]  # equal for listings of one; 0 for none
         self.span = len(self.repositories)  # the length of a mask
 
     def order(self, sort: str) -> Numbers:
         """Every listing, in the strict order of a sort."""
+        if sort not in self._shown:
+            self._shown[sort] = self._without(self._with_hidden(sort), self._hidden)
+        return self._shown[sort]
+
+    def _with_hidden(self, sort: str) -> Numbers:
         if sort not in self._orders:
-            order = self._without(self._columns[f"order {sort}"], [*self._hidden, *self._changed])
+            order = self._without(self._columns[f"order {sort}"], self._changed)
             points, ties = self._columns[f"points {sort}"][:], self._columns["tie"]
             for position, one in self._changed.items():
                 points[position] = points_of(one.scored, sort)
@@ -86,7 +94,7 @@ class Standings:
     def arranged(self, sort: str, tiers: Iterable[Mask]) -> "Arranged":
         """The listings of each mask in turn, each in the order of a sort. No two masks overlap."""
         shown = [marked(bytearray(tier), self._hidden, 0) for tier in tiers]
-        return Arranged(self.order(sort), shown)
+        return Arranged(self._with_hidden(sort), shown)
 
     def _without(self, positions: Numbers, unwanted: Collection[int]) -> Numbers:
         return (
@@ -111,8 +119,8 @@ class Arranged(Sequence[int]):
         return self._length
 
     def __iter__(self) -> Iterator[int]:
-        self._known.extend(self._rest)
-        return iter(self._known)
+        for at in range(0, self._length, _PAGE):
+            yield from self[at : at + _PAGE]
 
     @overload
     def __getitem__(self, at: int) -> int: ...
@@ -127,6 +135,7 @@ class Arranged(Sequence[int]):
         return array("I", map(self._known.__getitem__, wanted))
 
 
-def among(positions: Collection[int], mask: Mask) -> Iterable[int]:
-    """Lazily, and in their order."""
-    return compress(positions, map(mask.__getitem__, positions))
+def among(positions: Numbers, mask: Mask) -> Iterable[int]:
+    """Lazily, and in their order. In parts, because no other thread can run during one."""
+    parts = (positions[at : at + _PART] for at in range(0, len(positions), _PART))
+    return chain.from_iterable(compress(part, map(mask.__getitem__, part)) for part in parts)
