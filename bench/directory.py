@@ -114,15 +114,15 @@ class Server:
                 self._listening.set()
 
 
-def _megabytes(pid: int) -> list[float]:
-    """Resident, of a process and then of each of its descendants."""
+def _megabytes(pid: int, *, is_child: bool = False) -> list[float]:
+    """Resident, of a process and then of each descendant. Their libraries count only once."""
     try:
-        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+        pages, shared = map(int, Path(f"/proc/{pid}/statm").read_text().split()[1:3])
         children = [file.read_text() for file in Path(f"/proc/{pid}/task").glob("*/children")]
     except OSError:
         return [0.0]
-    below = [x for child in " ".join(children).split() for x in _megabytes(int(child))]
-    return [pages * os.sysconf("SC_PAGE_SIZE") / 2**20, *below]
+    below = [x for each in " ".join(children).split() for x in _megabytes(int(each), is_child=True)]
+    return [(pages - shared * is_child) * os.sysconf("SC_PAGE_SIZE") / 2**20, *below]
 
 
 def scan_seconds(database: Database) -> float:

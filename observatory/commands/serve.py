@@ -1,5 +1,6 @@
 """`observatory serve`."""
 
+import gc
 import sys
 from contextlib import suppress
 from functools import partial
@@ -29,6 +30,7 @@ def serve(
     # A page gives up the interpreter at each row that it reads, and would wait 5 ms to get it back
     # from a download's thread.
     sys.setswitchinterval(0.0005)
+    gc.set_threshold(5000, 5, 5)  # a visit leaves cycles behind, and a long collection halts all
     connect = partial(open_database, lean=True)
     with suppress(Stopped):
         run_async(listen(make_app(connect, publisher, chores=True), host, port))
