@@ -17,6 +17,7 @@ from storage.tables import metadata
 Numbers: TypeAlias = "array[int]"
 _SUMMARY: Final = "scores"  # names in `storage.state`
 _INPUTS: Final = "scored_inputs"
+_READ_AT_ONCE: Final = 4  # rows, of up to a megabyte each, which Postgres sends at twice the size
 
 score_columns: Final = Table(
     "score_columns",
@@ -80,12 +81,13 @@ def scored_inputs(connection: Connection) -> dict[str, str]:
 
 
 def stored_columns(connection: Connection) -> dict[str, Numbers]:
-    rows = connection.execute(select(score_columns))
+    rows = connection.execute(select(score_columns).execution_options(yield_per=_READ_AT_ONCE))
     return {name: array(typecode, packed) for name, typecode, packed in rows}
 
 
 def stored_groups(connection: Connection) -> Iterator[tuple[str, str, str, Numbers]]:
-    for facet, key, label, positions in connection.execute(select(score_groups)):
+    query = select(score_groups).execution_options(yield_per=_READ_AT_ONCE)
+    for facet, key, label, positions in connection.execute(query):
         yield facet, key, label, array("I", positions)
 
 
