@@ -76,11 +76,11 @@ def matching_positions(
     without: Collection[int] = (),
 ) -> list[int]:
     """Of the results whose columns have one of the wanted values. The last two are rings."""
-    conditions = [results.c[name].in_(values) for name, values in wanted.items()]
+    conditions = [*also, *(results.c[name].in_(values) for name, values in wanted.items())]
     if only is not None:
         conditions.append(among(results.c.ring, only))
     query = select(joined(results.c.position)).where(results.c.cycle_id == cycle_id)
-    query = query.where(*conditions, *also, ~among(results.c.ring, without))
+    query = query.where(*conditions, ~among(results.c.ring, without))
     return sorted(numbers_in(connection.scalar(query)))
 
 

@@ -8,6 +8,7 @@ import typer
 
 from census.settings import CollectorSettings
 from common.errors import ObservatoryError
+from observatory.runtime.client import refuse_made_up
 from observatory.runtime.giving_way import GaveWay
 from observatory.runtime.signals import run_async
 from observatory.terminal.output import JsonFlag, print_json, say
@@ -39,6 +40,7 @@ def enrich(
     if not CollectorSettings.load().github_token:
         say("Without OBSERVATORY_GITHUB_TOKEN, GitHub allows about 30 repositories an hour.")
     database = open_database()
+    refuse_made_up(database)
     fresh_for = FRESH_FOR if older_than is None else timedelta(older_than)
 
     done = Enriched()

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from datetime import UTC, datetime
 from typing import Final
 
-from common.errors import ObservatoryError
+from common.errors import InputError, ObservatoryError
 from common.tasks import alongside
 from observatory.runtime.giving_way import ask_for_way
 from prober.client import Client, open_client
@@ -23,6 +23,7 @@ from storage.locks import Keep, Lock, hold_lock
 from storage.pauses import paused_domains
 from storage.requests import log_requests
 from storage.spare_paces import SparePaces
+from storage.state import MADE_UP, recall
 
 _KEEP_LOCK_SECONDS: Final = 1.0
 _PAUSES_SECONDS: Final = 5.0
@@ -40,6 +41,16 @@ async def locked(database: Database, activity: str, patience: float) -> AsyncIte
     with hold_lock(database, activity) as keep:
         async with alongside(keep_holding(keep)):
             yield
+
+
+def refuse_made_up(database: Database) -> None:
+    """For a command that would request stored URLs. The demo's name real domains."""
+    with database.read() as connection:
+        if recall(connection, MADE_UP):
+            raise InputError(
+                f"{database.name} is the demo's database, and its made-up URLs must not be "
+                "requested; unset OBSERVATORY_DATABASE_URL, or name another"
+            )
 
 
 class _Records:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, TypeVar
 
 from common.errors import InputError, ObservatoryError
-from observatory.runtime.client import polite_client
+from observatory.runtime.client import polite_client, refuse_made_up
 from observatory.runtime.signals import Stopped, run_async
 from observatory.terminal.output import say
 from observatory.terminal.progress import progress_line
@@ -69,6 +69,7 @@ def run_survey(sample_size: int) -> Survey:
     settings = ProberSettings.load()
     settings.require_contact()
     database, started_at = open_database(), datetime.now(UTC)
+    refuse_made_up(database)
     do_not_list = do_not_list_in_force(database, settings.do_not_list)
     with database.read() as connection:
         snapshot, controls = current_snapshot(connection), load_controls(connection)

@@ -4,8 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 
-from common.errors import InputError
-from observatory.runtime.client import locked, polite_client
+from observatory.runtime.client import locked, polite_client, refuse_made_up
 from observatory.terminal.cycle_progress import showing_progress
 from prober.client import Client
 from prober.settings import ProberSettings
@@ -15,7 +14,6 @@ from scheduler.sampling import Extent
 from storage.cycles import Cycle
 from storage.database import Database
 from storage.locks import Lock
-from storage.state import MADE_UP, recall
 
 Refresh = Callable[[], Awaitable[str | None]]  # gives what went wrong, if the cycle may go on
 
@@ -26,24 +24,15 @@ async def in_charge(
 ) -> AsyncIterator[Client]:
     """The sole right to run cycles on this database. Raises Locked.
 
-    The demo's made-up URLs name real domains, so only its own `ports` may lead to them.
+    Only the demo, with its own `ports`, may run them on the demo's.
     """
     async with (
         locked(database, Lock.CYCLE, settings.outage_patience),
         polite_client(database, settings, ports=ports) as client,
     ):
         if ports is None:
-            await asyncio.to_thread(_refuse_made_up, database)
+            await asyncio.to_thread(refuse_made_up, database)
         yield client
-
-
-def _refuse_made_up(database: Database) -> None:
-    with database.read() as connection:
-        if recall(connection, MADE_UP):
-            raise InputError(
-                f"{database.name} is the demo's database, and its made-up URLs must not be "
-                "requested; unset OBSERVATORY_DATABASE_URL, or name another"
-            )
 
 
 async def next_cycle(

@@ -12,6 +12,7 @@ from publish.web.counts import (
 )
 from publish.web.documents import Page, Problem
 from publish.web.histories import mentions_of, without_removed_targets
+from publish.web.measurements import find_cycle, withheld_rings
 from publish.web.paging import one_page, page_count
 from publish.web.parameters import Asked, Text, Whole
 from publish.web.section import Section
@@ -49,13 +50,16 @@ def snapshot_list(site: Site, asked: Asked) -> Page:
     assert isinstance(span, range)
     rows = part.rows(site.connection, snapshot.id, _hidden(site, snapshot, part), span)
     rings = {row.ring for row in rows if row.ring is not None} - _hidden_rings(site, snapshot)
-    checks = without_removed_targets(site, site.checks_of(rings).values())
+    latest = site.checks_of(rings).values()
+    hidden = {x: withheld_rings(site, find_cycle(site, x)) for x in {y.cycle_id for y in latest}}
+    checks = without_removed_targets(site, [x for x in latest if x.ring not in hidden[x.cycle_id]])
     entries = [] if part.is_urls else site.listings.named([row.slug for row in rows])
     return Page(
         "snapshot_list.html",
         snapshot=snapshot,
         title=title,
         part=part,
+        claimed=next((x["listings"] for x in snapshot.sources if x["name"] == part.source), None),
         rows=rows,
         rings=rings,
         checks={check.ring: check for check in checks},

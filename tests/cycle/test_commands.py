@@ -96,12 +96,13 @@ def test_plan_predicts_the_next_sample_and_sends_nothing(cycles, web, cli):
     assert not web.lookups
 
 
-def test_no_cycle_is_run_on_the_demos_database(cycles, web, cli, database, database_url):
+def test_the_urls_in_the_demos_database_are_not_requested(cycles, web, cli, database, database_url):
     cli.set(database_url=database_url)
     cli("import", cli.census(cycles.site("a.test")))
     with database.write() as connection:
         remember(connection, MADE_UP, True)
-    assert "the demo's database" in cli("run", code=2).stderr
+    for command in ("run", "enrich", "audit survey --sample 1"):
+        assert "the demo's database" in cli(*command.split(), code=2).stderr
     assert not web.lookups
 
 

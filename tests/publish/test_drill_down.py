@@ -174,6 +174,27 @@ async def test_a_snapshots_lists_give_checks_and_count_what_they_withhold(every_
             await get(client, f"/snapshots/{path}.html", 404)
 
 
+async def test_a_sources_list_says_when_the_census_claims_another_size(sqlite):
+    store_census(sqlite, [replace(x, source="a") for x in APPS], sources=[Source("a", listings=9)])
+    async with serving(sqlite) as client:
+        text = (await get_page(client, "/snapshots/1/source-1/1.html")).text
+    assert "6 listings" in text
+    assert "gives this source 9 listings" in text
+
+
+async def test_an_old_snapshot_shows_no_former_name_or_withheld_check(sqlite, do_not_list):
+    url = "https://old.test/mcp"
+    store_census(sqlite, [Listing(url, "Former"), TRIO])
+    week(sqlite, 5)
+    store_census(sqlite, [Listing(url, "io.acme/later"), TRIO])
+    week(sqlite, 12, {url: ("tls", {"detail": "a telling detail"})})
+    do_not_list.write_text("io.acme/later\n")
+    async with serving(sqlite, do_not_list) as client:
+        assert "Former" not in await text_of(client, "/snapshots/1/listings/1.html")
+        store_census(sqlite, [TRIO])
+        assert "telling" not in await text_of(client, "/snapshots/1/listings/1.html")
+
+
 async def test_a_listing_with_only_other_addresses_is_not_said_to_have_none(sqlite):
     store_census(sqlite, [replace(TRIO, url="https://{tenant}.trio.test/")])
     async with serving(sqlite) as client:
