@@ -266,9 +266,9 @@ def _address(request: web.Request, settings: SiteSettings) -> str | None:
     host = request.headers.get("Host", "").lower()
     if settings.site_url or not _HOST.fullmatch(host):
         return None
-    peer = literal_address(request.remote or "")
-    proxied = peer and any(peer in network for network in settings.trusted_proxies)
-    secure = proxied and request.headers.get("X-Forwarded-Proto") == "https"
+    says_secure = request.headers.get("X-Forwarded-Proto") == "https"
+    peer = literal_address(request.remote or "") if says_secure else None
+    secure = peer and any(peer in network for network in settings.trusted_proxies)
     return f"{'https' if secure else request.scheme}://{host}/"
 
 
